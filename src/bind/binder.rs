@@ -1,0 +1,86 @@
+//! The context of binding, and the mistakes found so far.
+
+use std::path::PathBuf;
+
+use super::Params;
+use crate::data::{Schema, Zone};
+use crate::syntax::{Diagnostic, Located, Place};
+use crate::tuning::Tuning;
+
+/// Proof that a mistake is among the diagnostics already.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reported;
+
+pub(crate) type Bound<T> = Result<T, Reported>;
+
+#[derive(Debug)]
+pub(crate) struct Binder {
+    /// The job's zone.
+    pub zone: Zone,
+    pub params: Params,
+    /// The folder of the job file, which its paths are relative to.
+    pub home: PathBuf,
+    pub tuning: Tuning,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Binder {
+    pub fn new(home: PathBuf, tuning: Tuning) -> Self {
+        Self { zone: Zone::UTC, params: Params::default(), home, tuning, diagnostics: Vec::new() }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.diagnostics.push(diagnostic);
+        Reported
+    }
+
+    /// Reports a mistake with the way to mend it.
+    pub fn error(
+        &mut self,
+        place: Place,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Reported {
+        self.report(Diagnostic::new(place, message).help(help))
+    }
+
+    /// The position of a field.
+    pub fn field(&mut self, schema: &Schema, name: &Located<String>) -> Bound<usize> {
+        self.field_or(schema, name, |message| Diagnostic::new(name.place, message))
+    }
+
+    /// The position of a field; `locate` gives the message about an unknown one its place.
+    pub fn field_or(
+        &mut self,
+        schema: &Schema,
+        name: &str,
+        locate: impl FnOnce(String) -> Diagnostic,
+    ) -> Bound<usize> {
+        if schema.broken.iter().any(|broken| broken == name) {
+            return Err(Reported);
+        }
+        if let Some(position) = schema.position(name) {
+            return Ok(position);
+        }
+        if schema.uncertain {
+            return Err(Reported);
+        }
+        let unknown = locate(format!("unknown field `{name}`"));
+        let unknown = match schema.removed.iter().rfind(|(removed, _)| removed == name) {
+            Some((_, remover)) => unknown.help(format!("`{name}` was removed by {remover}")),
+            None => unknown.suggest(name, schema.names()),
+        };
+        Err(self.report(unknown.help(describe_fields(schema))))
+    }
+}
+
+fn describe_fields(schema: &Schema) -> String {
+    const MOST_LISTED: usize = 30;
+    let listed = schema.fields.iter().take(MOST_LISTED);
+    let fields: Vec<_> = listed.map(|field| format!("`{}` ({})", field.name, field.ty)).collect();
+    match schema.len() {
+        0 => "there are no fields here".to_owned(),
+        1..=MOST_LISTED => format!("the fields here are {}", fields.join(", ")),
+        all => format!("the fields here are {} and {} more", fields.join(", "), all - MOST_LISTED),
+    }
+}

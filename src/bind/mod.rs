@@ -1,0 +1,15 @@
+//! What every part of a job needs to turn its arguments into a piece of the plan.
+//!
+//! Binding opens no data, and goes on after a mistake so that all of them are found at once.
+
+mod binder;
+mod declaration;
+mod json_fields;
+mod params;
+mod paths;
+
+pub(crate) use binder::{Binder, Bound, Reported};
+pub(crate) use declaration::{Declaration, Declarations, Declared, Locator, TextOptions, TypeName};
+pub(crate) use json_fields::JsonFields;
+pub(crate) use params::{Param, Params};
+pub(crate) use paths::JobPath;

@@ -1,0 +1,76 @@
+//! Records in columns: what readers, steps and writers hand to each other.
+
+use super::Column;
+
+/// Batches are pushed, never returned, so whoever makes text can keep it in an arena of its own
+/// and reset that for the next batch.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Batch<'a> {
+    /// One for each field of the schema.
+    pub columns: Vec<Column<'a>>,
+    /// For each record, the row of the source's batch that it comes from. Never descending.
+    pub origins: Vec<u32>,
+}
+
+impl<'a> Batch<'a> {
+    /// A batch straight from its source, where each record is its own origin.
+    pub fn new(columns: Vec<Column<'a>>, rows: usize) -> Self {
+        Self { columns, origins: (0..rows as u32).collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.origins.is_empty()
+    }
+
+    /// The given rows, in the given order.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        Self {
+            columns: self.columns.iter().map(|column| column.take(rows)).collect(),
+            origins: rows.iter().map(|&row| self.origins[row as usize]).collect(),
+        }
+    }
+}
+
+/// A row that could not be read or computed. The row stays in its columns, as a null, until the
+/// caller removes it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Failure {
+    pub row: u32,
+    /// Names the field and the value, and the option that would mend it. File, line and step are
+    /// added later.
+    pub message: String,
+}
+
+impl Failure {
+    #[cold]
+    pub fn new(row: usize, message: impl Into<String>) -> Self {
+        Self { row: row as u32, message: message.into() }
+    }
+
+    /// Orders failures by row, and keeps for each row the one that was found first.
+    pub fn settle(failures: &mut Vec<Self>) {
+        failures.sort_by_key(|failure| failure.row);
+        failures.dedup_by_key(|failure| failure.row);
+    }
+}
+
+/// A user's value as a message shows it: quoted, on one line, and cut if it is long.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 80;
+    let mut shown = String::from('`');
+    for character in text.chars().take(MOST_CHARACTERS) {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    if text.chars().nth(MOST_CHARACTERS).is_some() {
+        shown.push('…');
+    }
+    shown + "`"
+}

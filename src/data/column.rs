@@ -1,0 +1,249 @@
+//! One field's values for a batch of records.
+
+use super::Type;
+
+/// The values of a column, in the form that its type is held in. A null holds `0` or `""`.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) enum Values<'a> {
+    /// A field that nothing further on reads, so it was dropped or never built.
+    #[default]
+    Unused,
+    /// An `int`; a `bool` as 0 or 1; a `date` as days and a `timestamp` as microseconds since
+    /// 1970; a `decimal` in units of its last place, while all in the column fit 64 bits.
+    Int(Vec<i64>),
+    /// A `decimal` in units of its last place. Any batch of a decimal field may be held either way.
+    Wide(Vec<i128>),
+    /// Finite, and never `-0.0`.
+    Float(Vec<f64>),
+    /// A `string`, or valid JSON text other than `null`. A `json` value may still hold the white
+    /// space it came with, which goes when it is written or cast. Lists and maps are compact.
+    Text(Vec<&'a str>),
+}
+
+/// Which rows of a column are null. Rows past its end are not, so most columns allocate nothing.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Nulls(Vec<bool>);
+
+impl Nulls {
+    pub fn all(rows: usize) -> Self {
+        Self(vec![true; rows])
+    }
+
+    /// Whether any row is null.
+    #[inline]
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> bool {
+        self.0.get(row).copied().unwrap_or(false)
+    }
+
+    pub fn set(&mut self, row: usize) {
+        if self.0.len() <= row {
+            self.0.resize(row + 1, false);
+        }
+        self.0[row] = true;
+    }
+
+    /// The null rows, ascending.
+    pub fn rows(&self) -> impl Iterator<Item = usize> + '_ {
+        self.0.iter().enumerate().filter_map(|(row, null)| null.then_some(row))
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Self {
+        if !self.any() {
+            return Self::default();
+        }
+        rows.iter().map(|&row| self.get(row as usize)).collect()
+    }
+}
+
+impl FromIterator<bool> for Nulls {
+    fn from_iter<I: IntoIterator<Item = bool>>(flags: I) -> Self {
+        let mut flags: Vec<bool> = flags.into_iter().collect();
+        flags.truncate(flags.iter().rposition(|&null| null).map_or(0, |last| last + 1));
+        Self(flags)
+    }
+}
+
+/// Text is borrowed: from the input buffer, or from the arena of the step that made it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Column<'a> {
+    pub values: Values<'a>,
+    pub nulls: Nulls,
+}
+
+/// One value, for paths that are not hot. A decimal is `Int` or `Wide`, as in a column.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Value<'a> {
+    Null,
+    Int(i64),
+    Wide(i128),
+    Float(f64),
+    Text(&'a str),
+}
+
+impl<'a> Column<'a> {
+    pub fn new(values: Values<'a>, nulls: Nulls) -> Self {
+        Self { values, nulls }
+    }
+
+    /// A column with no nulls.
+    pub fn full(values: Values<'a>) -> Self {
+        Self::new(values, Nulls::default())
+    }
+
+    /// An empty column to [`push`](Self::push) to.
+    pub fn with_capacity(ty: &Type, rows: usize) -> Self {
+        Self::full(match ty {
+            Type::Float => Values::Float(Vec::with_capacity(rows)),
+            Type::String | Type::Json | Type::List(_) | Type::Map(..) => {
+                Values::Text(Vec::with_capacity(rows))
+            }
+            _ => Values::Int(Vec::with_capacity(rows)),
+        })
+    }
+
+    /// `value`, `rows` times over.
+    pub fn repeat(ty: &Type, value: Value<'a>, rows: usize) -> Self {
+        let mut one = Self::with_capacity(ty, 1);
+        one.push(value);
+        let values = match one.values {
+            Values::Unused => Values::Unused,
+            Values::Int(one) => Values::Int(vec![one[0]; rows]),
+            Values::Wide(one) => Values::Wide(vec![one[0]; rows]),
+            Values::Float(one) => Values::Float(vec![one[0]; rows]),
+            Values::Text(one) => Values::Text(vec![one[0]; rows]),
+        };
+        Self::new(values, Nulls::all(if value == Value::Null { rows } else { 0 }))
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Values::Unused => 0,
+            Values::Int(values) => values.len(),
+            Values::Wide(values) => values.len(),
+            Values::Float(values) => values.len(),
+            Values::Text(values) => values.len(),
+        }
+    }
+
+    /// Appends a value of the column's type. A decimal column widens when it has to.
+    #[inline]
+    pub fn push(&mut self, value: Value<'a>) {
+        match (&mut self.values, value) {
+            (Values::Int(values), Value::Int(value)) => values.push(value),
+            (Values::Text(values), Value::Text(value)) => values.push(value),
+            (Values::Float(values), Value::Float(value)) => values.push(value),
+            (Values::Wide(values), Value::Int(value)) => values.push(value.into()),
+            (Values::Wide(values), Value::Wide(value)) => values.push(value),
+            (Values::Int(values), Value::Wide(value)) => match i64::try_from(value) {
+                Ok(narrow) => values.push(narrow),
+                Err(_) => {
+                    let earlier = values.iter().map(|&narrow| i128::from(narrow));
+                    self.values = Values::Wide(earlier.chain([value]).collect());
+                }
+            },
+            (_, Value::Null) => self.push_null(),
+            _ => unreachable!("the plan gives each column values of its own type"),
+        }
+    }
+
+    pub fn push_null(&mut self) {
+        self.nulls.set(self.len());
+        match &mut self.values {
+            Values::Unused => {}
+            Values::Int(values) => values.push(0),
+            Values::Wide(values) => values.push(0),
+            Values::Float(values) => values.push(0.0),
+            Values::Text(values) => values.push(""),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Value<'a> {
+        match &self.values {
+            _ if self.nulls.get(row) => Value::Null,
+            Values::Unused => Value::Null,
+            Values::Int(values) => Value::Int(values[row]),
+            Values::Wide(values) => Value::Wide(values[row]),
+            Values::Float(values) => Value::Float(values[row]),
+            Values::Text(values) => Value::Text(values[row]),
+        }
+    }
+
+    /// The given rows, in the given order.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| values[row as usize]).collect()
+        }
+        let values = match &self.values {
+            Values::Unused => return Self::default(),
+            Values::Int(values) => Values::Int(pick(values, rows)),
+            Values::Wide(values) => Values::Wide(pick(values, rows)),
+            Values::Float(values) => Values::Float(pick(values, rows)),
+            Values::Text(values) => Values::Text(pick(values, rows)),
+        };
+        Self::new(values, self.nulls.take(rows))
+    }
+
+    /// The values of a column that the plan knows to be held as text.
+    pub fn texts(&self) -> &[&'a str] {
+        match &self.values {
+            Values::Text(values) => values,
+            _ => unreachable!("the plan reads only live text columns as text"),
+        }
+    }
+
+    /// The values of an int, bool, date or timestamp column.
+    pub fn ints(&self) -> &[i64] {
+        match &self.values {
+            Values::Int(values) => values,
+            _ => unreachable!("the plan reads only live integer columns as integers"),
+        }
+    }
+
+    pub fn floats(&self) -> &[f64] {
+        match &self.values {
+            Values::Float(values) => values,
+            _ => unreachable!("the plan reads only live float columns as floats"),
+        }
+    }
+}
+
+/// A value that outlives any batch, such as a literal or a param.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) enum OwnedValue {
+    #[default]
+    Null,
+    Int(i64),
+    Wide(i128),
+    Float(f64),
+    Text(Box<str>),
+}
+
+impl OwnedValue {
+    pub fn as_value(&self) -> Value<'_> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Int(value) => Value::Int(*value),
+            Self::Wide(value) => Value::Wide(*value),
+            Self::Float(value) => Value::Float(*value),
+            Self::Text(value) => Value::Text(value),
+        }
+    }
+}
+
+impl From<Value<'_>> for OwnedValue {
+    fn from(value: Value<'_>) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Int(value) => Self::Int(value),
+            Value::Wide(value) => Self::Wide(value),
+            Value::Float(value) => Self::Float(value),
+            Value::Text(value) => Self::Text(value.into()),
+        }
+    }
+}

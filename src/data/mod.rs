@@ -1,0 +1,16 @@
+//! Types, schemas and batches of typed columns, and their text forms.
+
+mod batch;
+mod column;
+pub(crate) mod json;
+mod schema;
+pub(crate) mod text;
+mod types;
+pub(crate) mod vector;
+mod zone;
+
+pub(crate) use batch::{Batch, Failure, excerpt};
+pub(crate) use column::{Column, Nulls, OwnedValue, Value, Values};
+pub(crate) use schema::{Field, Schema};
+pub(crate) use types::Type;
+pub(crate) use zone::Zone;

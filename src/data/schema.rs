@@ -1,0 +1,51 @@
+//! The fields that records have at one point of a job.
+
+use super::Type;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Field {
+    pub name: String,
+    pub ty: Type,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, ty: Type) -> Self {
+        Self { name: name.into(), ty }
+    }
+}
+
+/// A field's position in `fields` is its column's position in a batch. The other members only
+/// serve the messages about a job file with mistakes.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Schema {
+    pub fields: Vec<Field>,
+    /// Fields that are gone, each with what removed it, such as "step 2 (`tokenize`)".
+    pub removed: Vec<(String, String)>,
+    /// Fields whose definition had a mistake. Using one is not a second mistake.
+    pub broken: Vec<String>,
+    /// Whether a mistake hides which fields exist, so that no name can be called unknown.
+    pub uncertain: bool,
+}
+
+impl Schema {
+    pub fn new(fields: Vec<Field>) -> Self {
+        Self { fields, ..Self::default() }
+    }
+
+    /// What follows a part of the job that could not be understood.
+    pub fn uncertain() -> Self {
+        Self { uncertain: true, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(|field| field.name.as_str())
+    }
+}

@@ -1,0 +1,73 @@
+//! The memory that a run may use, shared by all its workers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::error::{Code, Error, Result};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Budget(Arc<Ledger>);
+
+#[derive(Debug)]
+struct Ledger {
+    limit: usize,
+    used: AtomicUsize,
+}
+
+impl Budget {
+    pub fn new(limit: usize) -> Self {
+        Self(Arc::new(Ledger { limit, used: AtomicUsize::new(0) }))
+    }
+
+    pub fn limit(&self) -> usize {
+        self.0.limit
+    }
+
+    /// An empty reservation, to grow with a buffer.
+    pub fn reservation(&self) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0 }
+    }
+}
+
+/// A share of the budget, given back on drop.
+#[derive(Debug)]
+pub(crate) struct Reservation {
+    budget: Budget,
+    bytes: usize,
+}
+
+impl Reservation {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Grows or shrinks to `bytes`. A refusal changes nothing, and means spill or flush.
+    #[must_use]
+    pub fn try_resize(&mut self, bytes: usize) -> bool {
+        let ledger = &self.budget.0;
+        let granted = ledger.used.fetch_update(Relaxed, Relaxed, |used| {
+            let wanted = (used - self.bytes).checked_add(bytes)?;
+            (bytes <= self.bytes || wanted <= ledger.limit).then_some(wanted)
+        });
+        if granted.is_ok() {
+            self.bytes = bytes;
+        }
+        granted.is_ok()
+    }
+
+    /// Resizes for `what`, which cannot spill.
+    pub fn require(&mut self, bytes: usize, what: impl std::fmt::Display) -> Result<()> {
+        if self.try_resize(bytes) {
+            return Ok(());
+        }
+        let message =
+            format!("{what} does not fit in memory; raise --memory or `resources.memory`");
+        Err(Error::new(Code::OutOfMemory, message))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.budget.0.used.fetch_sub(self.bytes, Relaxed);
+    }
+}

@@ -1,0 +1,55 @@
+//! One mistake in a job file.
+
+use std::ops::Range;
+
+use super::Place;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Diagnostic {
+    pub place: Place,
+    /// The bytes at fault in the scalar's value, for a mistake inside an expression or a pattern.
+    pub within: Option<Range<usize>>,
+    pub message: String,
+    /// How to mend it.
+    pub help: Vec<String>,
+}
+
+impl Diagnostic {
+    pub fn new(place: Place, message: impl Into<String>) -> Self {
+        Self { place, within: None, message: message.into(), help: Vec::new() }
+    }
+
+    pub fn within(mut self, bytes: Range<usize>) -> Self {
+        self.within = Some(bytes);
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help.push(help.into());
+        self
+    }
+
+    /// Adds "did you mean", if one of `names` is close to `typed`.
+    pub fn suggest<'n>(self, typed: &str, names: impl IntoIterator<Item = &'n str>) -> Self {
+        match nearest(typed, names) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+}
+
+/// The name that `typed` is most likely a slip for.
+pub(crate) fn nearest<'n>(
+    typed: &str,
+    names: impl IntoIterator<Item = &'n str>,
+) -> Option<&'n str> {
+    let typed = typed.to_lowercase();
+    let allowed = (typed.chars().count() / 3).clamp(1, 4);
+    names
+        .into_iter()
+        .filter(|name| name.len().abs_diff(typed.len()) <= 4 * allowed && name.len() <= 200)
+        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}

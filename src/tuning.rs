@@ -1,0 +1,53 @@
+//! The sizes that shape the work and never the result.
+//!
+//! Tests shrink them, through the `KEYFOLD_TUNING` variable, so that a few records cross every
+//! boundary that a large input would.
+
+use std::str::FromStr;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tuning {
+    /// About how much input one map task takes.
+    pub chunk_bytes: usize,
+    /// The most records that a reader or a multiplying step puts in one batch.
+    pub batch_rows: usize,
+    /// How much is sorted at once. It should stay in a core's cache.
+    pub sort_bytes: usize,
+    /// Whether sorted runs and join tables go to disk even when memory is left.
+    pub force_spill: bool,
+    /// Whether the portable twins stand in for the vector kernels.
+    pub portable: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            chunk_bytes: 256 << 10,
+            batch_rows: 1024,
+            sort_bytes: 1 << 20,
+            force_spill: false,
+            portable: false,
+        }
+    }
+}
+
+/// Reads a list such as `chunk=64,batch=3,sort=256,spill,portable`.
+impl FromStr for Tuning {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut tuning = Self::default();
+        for item in text.split(',').filter(|item| !item.is_empty()) {
+            let (name, size) = item.split_once('=').unwrap_or((item, ""));
+            match (name, size.parse::<usize>()) {
+                ("chunk", Ok(size @ 1..=0x100_0000)) => tuning.chunk_bytes = size,
+                ("batch", Ok(size @ 1..=0x1_0000)) => tuning.batch_rows = size,
+                ("sort", Ok(size @ 1..=0x1000_0000)) => tuning.sort_bytes = size,
+                ("spill", _) if size.is_empty() => tuning.force_spill = true,
+                ("portable", _) if size.is_empty() => tuning.portable = true,
+                _ => return Err(format!("`{item}` is not a tuning setting")),
+            }
+        }
+        Ok(tuning)
+    }
+}
