@@ -1,7 +1,11 @@
 //! The file formats: how records are found in bytes, and how they are written.
 
+mod byte_stream;
 mod reader;
 mod writer;
 
-pub(crate) use reader::{Chunk, InputFile, Location, Origins, RecordSink, Splitter};
+pub(crate) use byte_stream::ByteStream;
+pub(crate) use reader::{
+    Chunk, InputFile, InputFormat, Location, Origins, ReadLimits, RecordSink, Splitter,
+};
 pub(crate) use writer::{Assembler, Block, BlockEncoder, OutputFormat};

@@ -3,11 +3,14 @@
 //! One worker at a time cuts a file into chunks of whole records, which is cheap. The chunks are
 //! then decoded side by side.
 
+use std::fmt::{Debug, Display};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::data::{Batch, Failure};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::tuning::Tuning;
 
 #[derive(Debug, Clone)]
 pub(crate) struct InputFile {
@@ -18,12 +21,72 @@ pub(crate) struct InputFile {
     pub size: Option<u64>,
 }
 
+impl InputFile {
+    /// The error for something at `line` that the file cannot be read past.
+    #[cold]
+    pub fn fault(&self, line: u64, problem: impl Display) -> Error {
+        Error::new(Code::BadInput, format!("{}:{line}: {problem}", self.name))
+    }
+
+    /// The error for a failure to open or read the file, or to decompress it.
+    #[cold]
+    pub fn read_error(&self, cause: &io::Error) -> Error {
+        match cause.kind() {
+            io::ErrorKind::InvalidData => {
+                Error::new(Code::BadInput, format!("{}: {cause}", self.name))
+            }
+            io::ErrorKind::NotFound => {
+                Error::new(Code::MissingInput, format!("the input {} does not exist", self.name))
+            }
+            _ => Error::io(format_args!("read {}", self.name), cause),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) enum Location {
     Path(PathBuf),
     Stdin,
     /// The input of a test in a job file.
     Memory(Arc<[u8]>),
+}
+
+/// A format with its options and declared fields. Its batches have a column for each of those.
+pub(crate) trait InputFormat: Debug + Send + Sync {
+    /// Says which fields are read further on. The others are still checked, but may be left unused.
+    fn keep(&mut self, live: &[bool]);
+
+    fn open<'p>(&'p self, file: &'p InputFile) -> Result<Box<dyn Splitter<'p> + 'p>>;
+}
+
+/// The sizes that every reader keeps to.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ReadLimits {
+    /// About how much one chunk holds.
+    pub chunk_bytes: usize,
+    /// The most records in a batch.
+    pub batch_rows: usize,
+    /// `max-record-size`.
+    pub record_bytes: usize,
+}
+
+impl ReadLimits {
+    pub const DEFAULT_RECORD_BYTES: usize = 64 << 20;
+
+    pub fn new(tuning: &Tuning) -> Self {
+        let Tuning { chunk_bytes, batch_rows, .. } = *tuning;
+        Self { chunk_bytes, batch_rows, record_bytes: Self::DEFAULT_RECORD_BYTES }
+    }
+
+    /// The error for a record past the limit, which starts at `line`.
+    #[cold]
+    pub fn too_large(&self, file: &InputFile, line: u64) -> Error {
+        let limit = bytesize::ByteSize(self.record_bytes as u64);
+        let problem = format_args!(
+            "a record is larger than {limit}; if it should be, raise the input's `max-record-size`"
+        );
+        file.fault(line, problem)
+    }
 }
 
 /// Cuts one open file into chunks, front to back.
@@ -55,11 +118,17 @@ pub(crate) trait RecordSink {
     ) -> Result<()>;
 }
 
-/// Tells where the rows of a batch came from. It is asked seldom, and in ascending order.
+/// Tells where the rows of a batch came from. It is asked about bad rows, and about every row for a
+/// `source` field: a few passes at most, each in ascending order.
 pub(crate) trait Origins {
     /// The row's first line in its file, from 1. In a binary file it is the record's number.
     fn line(&self, row: u32) -> u64;
 
     /// The row's text as it came, without its line end.
     fn text(&self, row: u32) -> String;
+
+    /// Appends that text. A reader that has it at hand saves the allocation.
+    fn append_text(&self, row: u32, out: &mut String) {
+        out.push_str(&self.text(row));
+    }
 }

@@ -1,39 +1,63 @@
 //! A job's `input`, or one of its tables: which files, in which format, with which fields.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+mod args;
+mod extra_fields;
+mod format;
+
+use std::path::Path;
+
+pub(crate) use args::{Format, InputArgs};
+use extra_fields::ExtraFields;
 
 use crate::bind::{Binder, Bound, JobPath};
 use crate::data::Schema;
 use crate::error::Result;
-use crate::formats::{InputFile, Splitter};
+use crate::formats::{InputFile, InputFormat, Splitter};
 use crate::syntax::Located;
-
-/// Where the records come from.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct InputArgs {}
 
 #[derive(Debug)]
 pub(crate) struct Input {
     /// `--input` and `--table` replace these.
     pub paths: Vec<JobPath>,
+    pub format: Format,
+    allow_missing: bool,
+    reader: Box<dyn InputFormat>,
+    extra_fields: ExtraFields,
 }
 
 impl Input {
     /// The schema is as much as is known of the fields, also after a mistake.
     pub fn bind(args: &Located<InputArgs>, binder: &mut Binder) -> (Schema, Bound<Self>) {
-        todo!()
+        let paths = bind_paths(args, binder);
+        let (mut schema, reader) = format::bind(args, binder);
+        let extra_fields = ExtraFields::bind(args, &mut schema, binder);
+        let input = paths.and_then(|paths| {
+            Ok(Self {
+                paths,
+                format: args.format(),
+                allow_missing: args.allow_missing,
+                reader: reader?,
+                extra_fields: extra_fields?,
+            })
+        });
+        (schema, input)
     }
 
     /// Says which fields are read further on. The others are still checked, but may be left unused.
     pub fn keep(&mut self, live: &[bool]) {
-        todo!()
+        let (own, extra) = live.split_at(live.len() - self.extra_fields.len());
+        self.reader.keep(own);
+        self.extra_fields.keep(extra);
     }
 
     /// One line for `explain` and reports, such as "csv from data/*.csv".
     pub fn describe(&self) -> String {
-        todo!()
+        let show = |entry: &JobPath| match entry.is_standard_stream() {
+            true => "stdin".to_owned(),
+            false => entry.path.display().to_string(),
+        };
+        let paths: Vec<_> = self.paths.iter().map(show).collect();
+        format!("{} from {}", self.format.name(), paths.join(", "))
     }
 
     /// The files in input order.
@@ -42,11 +66,22 @@ impl Input {
     }
 
     /// Whether a file at `path`, which need not exist, would be read; for a folder, a file in it.
-    pub fn would_read(&self, path: &std::path::Path, is_folder: bool) -> bool {
+    pub fn would_read(&self, path: &Path, is_folder: bool) -> bool {
         todo!()
     }
 
     pub fn open<'p>(&'p self, file: &'p InputFile) -> Result<Box<dyn Splitter<'p> + 'p>> {
-        todo!()
+        Ok(self.extra_fields.add_to(self.reader.open(file)?, file))
     }
+}
+
+fn bind_paths(args: &InputArgs, binder: &mut Binder) -> Bound<Vec<JobPath>> {
+    let Some(paths) = &args.paths else { return Ok(vec![JobPath::standard_stream()]) };
+    if paths.is_empty() {
+        let help = "name a file, a directory or a glob, or remove `paths` to read stdin";
+        return Err(binder.error(paths.place, "`paths` is empty", help));
+    }
+    // Every entry is bound before the first mistake ends the collection.
+    let bound: Vec<_> = paths.iter().map(|path| binder.path(path)).collect();
+    bound.into_iter().collect()
 }

@@ -1,0 +1,66 @@
+//! The kernel for x86-64 processors since 2013.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::{BLOCK, Block, Kernel, visit_blocks};
+
+/// Proof that the processor has the instructions used here.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    #[inline]
+    pub fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("pclmulqdq");
+        present.then_some(Self(()))
+    }
+
+    #[inline]
+    pub fn scan<S>(self, text: &[u8], state: S, visit: impl FnMut(&mut S, Block<'_>)) -> S {
+        // SAFETY: `detect`, which alone makes a `Self`, found every feature that is enabled there.
+        unsafe { self.scan_with_features(text, state, visit) }
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+    fn scan_with_features<S>(
+        self,
+        text: &[u8],
+        state: S,
+        visit: impl FnMut(&mut S, Block<'_>),
+    ) -> S {
+        visit_blocks(Kernel::Avx2(self), text, state, visit)
+    }
+
+    #[inline(always)]
+    pub fn any_of<const N: usize>(self, bytes: &[u8; BLOCK], needles: [u8; N]) -> u64 {
+        // SAFETY: `self` proves AVX2, and the two unaligned loads cover exactly `bytes`.
+        unsafe {
+            let low = _mm256_loadu_si256(bytes.as_ptr().cast());
+            let high = _mm256_loadu_si256(bytes.as_ptr().add(BLOCK / 2).cast());
+            let (mut in_low, mut in_high) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+            for needle in needles {
+                let needle = _mm256_set1_epi8(needle as i8);
+                in_low = _mm256_or_si256(in_low, _mm256_cmpeq_epi8(low, needle));
+                in_high = _mm256_or_si256(in_high, _mm256_cmpeq_epi8(high, needle));
+            }
+            u64::from(_mm256_movemask_epi8(in_low) as u32)
+                | u64::from(_mm256_movemask_epi8(in_high) as u32) << 32
+        }
+    }
+
+    /// A carry-less product with all ones.
+    #[inline(always)]
+    pub fn prefix_parity(self, mask: u64) -> u64 {
+        // SAFETY: `self` proves PCLMULQDQ.
+        unsafe {
+            let mask = _mm_cvtsi64_si128(mask as i64);
+            _mm_cvtsi128_si64(_mm_clmulepi64_si128(mask, _mm_set1_epi8(-1), 0)) as u64
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A file's bytes from front to back, decompressed if its name says so.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{InputFile, Location};
+use crate::codec::Codec;
+use crate::error::Result;
+
+/// Its errors become a job's through [`InputFile::read_error`].
+pub(crate) struct ByteStream {
+    reader: Box<dyn Read + Send>,
+    bytes_read: ByteCount,
+}
+
+/// How many bytes of a file have been read, before decompression.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ByteCount(Arc<AtomicU64>);
+
+impl ByteCount {
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl ByteStream {
+    pub fn open(file: &InputFile) -> Result<Self> {
+        Self::try_open(file).map_err(|cause| file.read_error(&cause))
+    }
+
+    fn try_open(file: &InputFile) -> io::Result<Self> {
+        let source: Box<dyn Read + Send> = match &file.location {
+            Location::Path(path) => Box::new(File::open(path)?),
+            Location::Stdin => Box::new(io::stdin()),
+            Location::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+        };
+        let bytes_read = ByteCount::default();
+        let counted = Box::new(Counted { source, count: bytes_read.clone() });
+        // A test gives its input as text, whatever it calls the file.
+        let is_text = matches!(file.location, Location::Memory(_));
+        let reader = match Codec::of_name(&file.name) {
+            Some(codec) if !is_text => codec.decoder(counted)?,
+            _ => counted,
+        };
+        Ok(Self { reader, bytes_read })
+    }
+
+    /// It goes on counting after the stream has been moved into another reader.
+    pub fn bytes_read(&self) -> &ByteCount {
+        &self.bytes_read
+    }
+}
+
+impl Read for ByteStream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
+struct Counted {
+    source: Box<dyn Read + Send>,
+    count: ByteCount,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.source.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+                Ok(length) => {
+                    self.count.0.fetch_add(length as u64, Ordering::Relaxed);
+                    return Ok(length);
+                }
+            }
+        }
+    }
+}
