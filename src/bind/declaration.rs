@@ -11,7 +11,7 @@ use crate::syntax::{Entries, Located, Place, Recovered, ShortOr};
 /// A type.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
-pub(crate) struct TypeName(pub Type);
+pub(crate) struct TypeName(#[schemars(with = "String")] pub Type);
 
 impl TryFrom<String> for TypeName {
     type Error = String;
