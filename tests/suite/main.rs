@@ -1,0 +1,5 @@
+//! The tests that go through the binary. They are one program, so that it is linked once.
+
+mod cases;
+mod examples;
+mod support;
