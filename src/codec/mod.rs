@@ -1,6 +1,14 @@
 //! Compression, as files and as Hadoop's blocks have it.
 
-use std::io::{self, Read};
+mod decode;
+mod hadoop;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::io::{self, Read, Write};
+
+use hadoop::BlockCodec;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Codec {
@@ -10,21 +18,33 @@ pub(crate) enum Codec {
     Xz,
     /// Hadoop's `.deflate`: a zlib stream.
     Deflate,
-    /// In Hadoop's framing.
+    /// In Hadoop's framing. Snappy's own framing is read too.
     Snappy,
-    /// In Hadoop's framing.
+    /// In Hadoop's framing. The frames of the `lz4` command are read too.
     Lz4,
 }
 
 impl Codec {
+    pub const ALL: [Self; 7] =
+        [Self::Gzip, Self::Zstd, Self::Bzip2, Self::Xz, Self::Deflate, Self::Snappy, Self::Lz4];
+
     /// The codec that a file name's last extension stands for, in any letter case.
     pub fn of_name(name: &str) -> Option<Self> {
-        None
+        let extension = &name[name.rfind('.')?..];
+        Self::ALL.into_iter().find(|codec| codec.extension().eq_ignore_ascii_case(extension))
     }
 
     /// With its dot.
     pub fn extension(self) -> &'static str {
-        todo!()
+        match self {
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
+            Self::Bzip2 => ".bz2",
+            Self::Xz => ".xz",
+            Self::Deflate => ".deflate",
+            Self::Snappy => ".snappy",
+            Self::Lz4 => ".lz4",
+        }
     }
 
     /// Decompresses every member of `source`. Damage and truncation are errors of the kind
@@ -33,12 +53,62 @@ impl Codec {
         self,
         source: Box<dyn Read + Send + 'r>,
     ) -> io::Result<Box<dyn Read + Send + 'r>> {
-        todo!()
+        Ok(Box::new(decode::stream(self, source)?))
+    }
+
+    /// Appends what `data` holds, and returns whether that was at most `limit` bytes.
+    pub fn decompress(self, data: &[u8], out: &mut Vec<u8>, limit: usize) -> io::Result<bool> {
+        let decoder = decode::buffered(self, data)?;
+        Ok(decoder.take((limit as u64).saturating_add(1)).read_to_end(out)? <= limit)
     }
 
     /// Appends `data` as one member. Members joined end to end are a valid file, so workers
-    /// compress them side by side. An empty file is one member with no data.
+    /// compress them side by side. An empty file is one member with no data. No other file may
+    /// hold an empty member, because Hadoop stops reading Snappy and LZ4 at one.
     pub fn compress(self, data: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-        todo!()
+        match self {
+            Self::Gzip => {
+                let mut encoder = flate2::write::GzEncoder::new(out, Default::default());
+                encoder.write_all(data)?;
+                encoder.try_finish()
+            }
+            Self::Deflate => {
+                let mut encoder = flate2::write::ZlibEncoder::new(out, Default::default());
+                encoder.write_all(data)?;
+                encoder.try_finish()
+            }
+            Self::Zstd => {
+                let mut encoder = zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true)?;
+                encoder.set_pledged_src_size(Some(data.len() as u64))?;
+                encoder.write_all(data)?;
+                encoder.do_finish()
+            }
+            Self::Bzip2 => {
+                // The level is the block size in units of 100 kB, which sets the memory taken.
+                let level = (data.len() / 100_000 + 1).min(9) as u32;
+                let mut encoder = bzip2::write::BzEncoder::new(out, bzip2::Compression::new(level));
+                encoder.write_all(data)?;
+                encoder.try_finish()
+            }
+            Self::Xz => liblzma::copy_encode(data, out, 1),
+            Self::Snappy => hadoop::compress(BlockCodec::Snappy, data, out),
+            Self::Lz4 => hadoop::compress(BlockCodec::Lz4, data, out),
+        }
+    }
+}
+
+/// The codec's name as a job file spells it.
+impl fmt::Display for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Gzip => "gzip",
+            Self::Zstd => "zstd",
+            Self::Bzip2 => "bzip2",
+            Self::Xz => "xz",
+            Self::Deflate => "deflate",
+            Self::Snappy => "snappy",
+            Self::Lz4 => "lz4",
+        })
     }
 }
