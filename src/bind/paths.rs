@@ -1,9 +1,17 @@
 //! Paths of a job file, with their params filled in.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Binder, Bound};
-use crate::syntax::Located;
+use jiff::fmt::strtime;
+
+use super::{Binder, Bound, Param};
+use crate::data::text::to_text;
+use crate::data::{OwnedValue, Type, excerpt};
+use crate::error::{Code, Error, Result};
+use crate::syntax::{Diagnostic, Located};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct JobPath {
@@ -16,8 +24,15 @@ pub(crate) struct JobPath {
 
 impl JobPath {
     /// A path from the command line.
-    pub fn from_flag(path: &Path) -> crate::error::Result<Self> {
-        todo!()
+    pub fn from_flag(path: &Path) -> Result<Self> {
+        if let Some((message, help)) = refusal(&path.to_string_lossy()) {
+            return Err(Error::new(Code::InvalidOption, format!("{message}; {help}")));
+        }
+        let pattern = path.to_str().filter(|text| text.contains(WILDCARDS));
+        Ok(Self {
+            path: path.to_owned(),
+            glob: pattern.map(str::to_owned).filter(|glob| is_glob(glob)),
+        })
     }
 
     pub fn standard_stream() -> Self {
@@ -29,8 +44,169 @@ impl JobPath {
     }
 }
 
+/// Why a text cannot be a path, and how to mend it.
+fn refusal(path: &str) -> Option<(String, &'static str)> {
+    let is_scheme = |scheme: &&str| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    };
+    if let Some(scheme) = path.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme) {
+        let message = format!("`{scheme}://` paths are not supported");
+        return Some((message, "name a local file or folder, or pipe the data through `-`"));
+    }
+    let message = match path {
+        "" => "a path cannot be empty",
+        _ if path.contains('\0') => "a path cannot hold a NUL character",
+        _ => return None,
+    };
+    Some((message.to_owned(), "name a file or folder, or write `'-'` for stdin or stdout"))
+}
+
+/// A name such as `data[1.txt` is no pattern, and so can only mean itself.
+fn is_glob(pattern: &str) -> bool {
+    globset::Glob::new(pattern).is_ok()
+}
+
+fn escape(text: &str) -> String {
+    globset::escape(text).replace('\\', "\\\\")
+}
+
+/// A part of a path as it is written.
+enum Piece<'t> {
+    Literal(&'t str),
+    Param {
+        name: &'t str,
+        format: Option<&'t str>,
+    },
+    /// A `$` that starts nothing.
+    Stray,
+}
+
+/// The piece at the start of `rest`, and its length.
+fn next_piece(rest: &str) -> (Piece<'_>, usize) {
+    let Some(after) = rest.strip_prefix('$') else {
+        let length = rest.find('$').unwrap_or(rest.len());
+        return (Piece::Literal(&rest[..length]), length);
+    };
+    if after.starts_with('$') {
+        return (Piece::Literal("$"), 2);
+    }
+    if let Some((inner, _)) = after.strip_prefix('{').and_then(|braced| braced.split_once('}')) {
+        let (name, format) =
+            inner.split_once(':').map_or((inner, None), |(name, format)| (name, Some(format)));
+        return (Piece::Param { name, format }, inner.len() + 3);
+    }
+    match after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len()) {
+        0 => (Piece::Stray, 1),
+        length => (Piece::Param { name: &after[..length], format: None }, length + 1),
+    }
+}
+
 impl Binder {
+    /// While the job is only checked, a param stands in the path as it was written.
     pub fn path(&mut self, template: &Located<String>) -> Bound<JobPath> {
-        todo!()
+        if template.value == "-" {
+            return Ok(JobPath::standard_stream());
+        }
+        let (mut text, mut pattern, mut has_wildcard) = (String::new(), String::new(), false);
+        let (mut at, mut sound) = (0, Ok(()));
+        while at < template.len() {
+            let (piece, length) = next_piece(&template[at..]);
+            let bytes = at..at + length;
+            at += length;
+            let value = match piece {
+                Piece::Literal(literal) => {
+                    has_wildcard |= literal.contains(WILDCARDS);
+                    text += literal;
+                    pattern += literal;
+                    continue;
+                }
+                Piece::Param { name, format } => self.param_in_path(template, bytes, name, format),
+                Piece::Stray => {
+                    let stray = Diagnostic::new(template.place, "this `$` starts no param");
+                    Err(self.report(
+                        stray
+                            .within(bytes)
+                            .help("write `$name` or `${name}` for a param, and `$$` for a dollar"),
+                    ))
+                }
+            };
+            match value {
+                Ok(value) => {
+                    text += &value;
+                    pattern += &escape(&value);
+                }
+                Err(reported) => sound = Err(reported),
+            }
+        }
+        sound?;
+        if let Some((message, help)) = refusal(&text) {
+            return Err(self.error(template.place, message, help));
+        }
+        // A param whose value is `-` names a file.
+        let path = self.home.join(if text == "-" { "./-" } else { &text });
+        let glob = Path::new(&escape(&self.home.to_string_lossy())).join(pattern);
+        let glob = glob.to_str().filter(|glob| has_wildcard && is_glob(glob));
+        Ok(JobPath { path, glob: glob.map(str::to_owned) })
+    }
+
+    fn param_in_path(
+        &mut self,
+        template: &Located<String>,
+        bytes: Range<usize>,
+        name: &str,
+        format: Option<&str>,
+    ) -> Bound<String> {
+        let locate =
+            |message: String| Diagnostic::new(template.place, message).within(bytes.clone());
+        let param = self.param(name, locate)?;
+        let text = match (format, &param.value) {
+            (Some(format), _) => self
+                .format_param(&param, format)
+                .map_err(|(message, help)| self.report(locate(message).help(help)))?,
+            (None, Some(value)) => to_text(value.as_value(), &param.ty, &self.zone),
+            (None, None) => String::new(),
+        };
+        if param.value.is_none() {
+            return Ok(template[bytes].to_owned());
+        }
+        if text.is_empty() {
+            let empty = locate(format!("the param `{name}` is empty, and a path needs its value"));
+            return Err(self.report(empty.help(format!("pass `--param {name}=VALUE`"))));
+        }
+        Ok(text)
+    }
+
+    /// A param without a value is tried as 1970, so that a bad pattern is found all the same.
+    fn format_param(&self, param: &Param, format: &str) -> Result<String, (String, &'static str)> {
+        const PATTERN_HELP: &str = "write a strftime pattern, such as `%Y%m%d`";
+        let number = match param.value {
+            Some(OwnedValue::Int(number)) => number,
+            _ => 0,
+        };
+        let formatted = match param.ty {
+            Type::Date => jiff::civil::date(1970, 1, 1)
+                .checked_add(jiff::SignedDuration::from_hours(number * 24))
+                .and_then(|date| strtime::format(format, date.at(0, 0, 0, 0))),
+            Type::Timestamp => jiff::Timestamp::from_microsecond(number).and_then(|instant| {
+                strtime::format(format, &instant.to_zoned_datetime(jiff::tz::TimeZone::UTC))
+            }),
+            _ => {
+                let message = format!(
+                    "only a date or timestamp takes a format, and `{}` is {}",
+                    param.name, param.ty
+                );
+                return Err((
+                    message,
+                    "remove the `:` and the format, or change the param's `type`",
+                ));
+            }
+        };
+        match formatted {
+            Ok(_) if param.value == Some(OwnedValue::Null) => Ok(String::new()),
+            Ok(text) if text.is_empty() => Err(("this format is empty".to_owned(), PATTERN_HELP)),
+            Ok(text) => Ok(text),
+            Err(why) => Err((format!("{} is not a format: {why}", excerpt(format)), PATTERN_HELP)),
+        }
     }
 }

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Code, Error, ErrorKind, Result};
+use crate::tuning::Tuning;
 
 /// Runs batch jobs declared in YAML.
 #[derive(Debug, Parser)]
@@ -32,4 +33,16 @@ pub fn main() -> ExitCode {
         eprintln!("error: {error:#}");
     }
     ExitCode::from(kind.exit_code())
+}
+
+/// The sizes that `KEYFOLD_TUNING` sets, which tests use to reach every boundary with little data.
+fn tuning() -> Result<Tuning> {
+    let tuning: Tuning = std::env::var("KEYFOLD_TUNING")
+        .unwrap_or_default()
+        .parse()
+        .map_err(|why| Error::new(Code::InvalidOption, format!("KEYFOLD_TUNING: {why}")))?;
+    if tuning.portable {
+        crate::data::vector::force_portable();
+    }
+    Ok(tuning)
 }

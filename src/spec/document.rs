@@ -5,13 +5,15 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::tree::{Content, Tree};
+use super::{TableArgs, TestArgs};
 use crate::aggregates::{ReduceArgs, ScanArgs};
 use crate::bind::TypeName;
 use crate::input::InputArgs;
 use crate::key::KeyArgs;
 use crate::output::{BadRecordsArgs, OutputArgs};
 use crate::steps::MapArgs;
-use crate::syntax::{ByteSize, Entries, Located, Recovered};
+use crate::syntax::{ByteSize, Diagnostic, Entries, Located, Recovered};
 
 /// A section that may be absent, or too faulty to read.
 pub(crate) type Section<T> = Option<Recovered<Located<T>>>;
@@ -19,9 +21,11 @@ pub(crate) type Section<T> = Option<Recovered<Located<T>>>;
 /// A keyfold job: an input, a chain of mappers, a key, aggregations and an output.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "keyfold job", extend("required" = ["version", "input"]))]
 pub(crate) struct Document {
-    /// The version of the job language.
-    pub version: Located<u32>,
+    /// The version of the job language: 1.
+    #[schemars(extend("const" = 1))]
+    pub version: Option<Located<u32>>,
     /// The job's name in reports. Default: the file's name.
     pub name: Option<String>,
     /// What the job is for.
@@ -32,6 +36,7 @@ pub(crate) struct Document {
     #[serde(default)]
     pub params: Entries<Recovered<ParamArgs>>,
     /// Where the records come from.
+    #[serde(default = "absent")]
     pub input: Recovered<Located<InputArgs>>,
     /// Side inputs for `join`.
     #[serde(default)]
@@ -56,11 +61,51 @@ pub(crate) struct Document {
     pub checks: Vec<Located<String>>,
     /// Threads, memory and room to spill.
     pub resources: Section<ResourcesArgs>,
+    /// Examples of what the job must do, which `keyfold test` runs.
+    #[serde(default)]
+    pub tests: Vec<Recovered<Located<TestArgs>>>,
+}
+
+/// The required keys are checked apart, so that a job without one is still read.
+fn absent() -> Recovered<Located<InputArgs>> {
+    Recovered(None)
+}
+
+pub(super) fn read(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> Option<Document> {
+    if !matches!(tree.content(Tree::ROOT), Content::Map(_)) {
+        let help = "a job is a YAML map; the smallest is `version: 1` and, below it, `input: {}`";
+        diagnostics.push(Diagnostic::new(Tree::ROOT, "this file holds no job").help(help));
+        return None;
+    }
+    let (document, mistakes) = super::read::read::<Document>(tree);
+    diagnostics.extend(mistakes);
+    let document = document?;
+    if let Some(version) = document.version.as_ref().filter(|version| version.value != 1) {
+        let message =
+            format!("this keyfold reads version 1 of the job language, not {}", version.value);
+        diagnostics.push(Diagnostic::new(version.place, message).help("write `version: 1`"));
+    }
+    let required = [
+        ("version", document.version.is_some(), "start the file with `version: 1`"),
+        (
+            "input",
+            document.input.0.is_some(),
+            "add `input: {paths: FILE}`, or `input: {}` for stdin",
+        ),
+    ];
+    for (key, was_read, help) in required {
+        if !was_read && tree.get(Tree::ROOT, key).is_none() {
+            let message = format!("the job needs the key `{key}`");
+            diagnostics.push(Diagnostic::new(Tree::ROOT, message).help(help));
+        }
+    }
+    Some(document)
 }
 
 /// A further stage.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Stage")]
 pub(crate) struct StageArgs {
     /// Steps that each record passes through, in order.
     pub map: Section<MapArgs>,
@@ -72,16 +117,10 @@ pub(crate) struct StageArgs {
     pub scan: Section<ScanArgs>,
 }
 
-/// A side input: the keys of `input`, and a `map`.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct TableArgs {
-    pub input: Located<InputArgs>,
-    pub map: Section<MapArgs>,
-}
-
 /// A param.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Param")]
 pub(crate) struct ParamArgs {
     /// Its type.
     #[serde(rename = "type")]
@@ -95,6 +134,7 @@ pub(crate) struct ParamArgs {
 /// What a run may use.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Resources")]
 pub(crate) struct ResourcesArgs {
     /// Worker threads. Default: the CPUs that the process may use.
     pub threads: Option<Located<NonZeroUsize>>,

@@ -1,0 +1,61 @@
+//! The limits that keep reading a job file quick and small, whatever it holds.
+
+pub(super) const MOST_BYTES: usize = 1 << 20;
+const MOST_NODES: usize = 100_000;
+const MOST_DEPTH: usize = 100;
+/// Aliases can repeat a long text, so the count of nodes alone does not bound memory.
+const MOST_EXPANDED_BYTES: usize = 32 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Excess {
+    Bytes,
+    Nodes,
+    Depth,
+    ExpandedBytes,
+}
+
+impl Excess {
+    /// The message, and the way to mend it.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Bytes => (
+                "a job file may hold at most 1 MiB",
+                "keep data in files of its own, named under `input` or `tables`",
+            ),
+            Self::Nodes => (
+                "a job file may hold at most 100,000 nodes, with its aliases expanded",
+                "use fewer aliases, and keep data in files named under `input` or `tables`",
+            ),
+            Self::Depth => (
+                "lists and maps may nest at most 100 deep",
+                "look for a bracket that is not closed, or an alias inside its own anchor",
+            ),
+            Self::ExpandedBytes => (
+                "a job file may hold at most 32 MiB of text, with its aliases expanded",
+                "use fewer aliases of long texts",
+            ),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Meter {
+    nodes: usize,
+    bytes: usize,
+}
+
+impl Meter {
+    pub fn add_node(&mut self, depth: usize, bytes: usize) -> Result<(), Excess> {
+        self.nodes += 1;
+        self.bytes += bytes;
+        if depth > MOST_DEPTH {
+            Err(Excess::Depth)
+        } else if self.nodes > MOST_NODES {
+            Err(Excess::Nodes)
+        } else if self.bytes > MOST_EXPANDED_BYTES {
+            Err(Excess::ExpandedBytes)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What an unknown key or name was meant to be.
+
+use crate::data::excerpt;
+use crate::spec::tree::{Content, Tree};
+use crate::syntax::{Diagnostic, Place, nearest};
+
+/// Words that other tools use, with ours.
+const SYNONYMS: &[(&str, &[&str])] = &[
+    ("bad-records", &["errors", "rejects"]),
+    ("count-distinct", &["distinct-count", "nunique", "uniq"]),
+    ("delimiter", &["separator", "sep", "delim"]),
+    ("desc", &["descending", "reverse"]),
+    ("asc", &["ascending"]),
+    ("drop", &["remove", "exclude"]),
+    ("expect", &["expected", "output"]),
+    ("explode", &["unnest", "flatten"]),
+    ("field", &["name", "column"]),
+    ("fields", &["columns", "schema"]),
+    ("filter", &["where"]),
+    ("format", &["type"]),
+    ("from", &["field", "source", "input"]),
+    ("group", &["group-by", "groupby", "by"]),
+    ("if", &["where", "when", "filter"]),
+    ("input", &["source"]),
+    ("into", &["to", "as", "output"]),
+    ("jsonl", &["ndjson"]),
+    ("key", &["group-by", "groupby"]),
+    ("limit", &["top"]),
+    ("lowercase", &["lower"]),
+    ("map", &["steps", "mapper", "mappers", "transform"]),
+    ("match", &["on"]),
+    ("mean", &["avg", "average"]),
+    ("path", &["file", "dir"]),
+    ("paths", &["file", "files"]),
+    ("pattern", &["regex", "regexp"]),
+    ("reduce", &["reducer", "reducers", "aggregate", "aggregations"]),
+    ("regex-extract", &["regex", "regexp"]),
+    ("select", &["project", "keep"]),
+    ("separator", &["delimiter", "sep", "by"]),
+    ("sort", &["sort-by", "order-by", "order"]),
+    ("text", &["txt"]),
+    ("trim", &["strip"]),
+    ("uppercase", &["upper"]),
+];
+
+/// The one of `names` that `typed` stands for, by a slip or from another tool's habit.
+pub(super) fn intended(typed: &str, names: &[&'static str]) -> Option<&'static str> {
+    let dashed = typed.to_lowercase().replace(['_', ' '], "-");
+    let mut synonyms = SYNONYMS.iter().filter(|(_, others)| others.contains(&dashed.as_str()));
+    let synonym = synonyms.find(|(ours, _)| names.contains(ours)).map(|(ours, _)| *ours);
+    synonym.or_else(|| nearest(&dashed, names.iter().copied()))
+}
+
+pub(super) fn listed(names: &[&str]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn unknown_key(
+    tree: &Tree,
+    (key, value): (Place, Place),
+    meant: Option<&str>,
+    known: &[&str],
+) -> Diagnostic {
+    let name = tree.text(key).unwrap_or_default();
+    let map = tree.node(key).parent;
+    let message = format!("unknown key {} in {}", excerpt(name), tree.describe(map));
+    let unknown = Diagnostic::new(key, message);
+    let has_no_value = matches!(tree.content(value), Content::Empty);
+    match meant {
+        Some(meant) => unknown.help(format!("did you mean `{meant}`?")),
+        None if has_no_value && name.contains(':') => unknown.help("put a space after the `:`"),
+        None if has_no_value && tree.entries(map)[0].0 != key => unknown
+            .help("inside `{}` a comma ends a value, so put a value that holds one in quotes")
+            .help(format!("the keys here are {}", listed(known))),
+        None => unknown.help(format!("the keys here are {}", listed(known))),
+    }
+}
