@@ -1,30 +1,73 @@
 //! Field declarations: `name: TYPE`, or `name: {type: TYPE, ...}`.
 
-use schemars::JsonSchema;
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::{Binder, Bound};
+use super::{Binder, Bound, Reported, TextOptions};
 use crate::data::text::TextParser;
 use crate::data::{Column, Failure, Field, Type};
-use crate::syntax::{Entries, Located, Place, Recovered, ShortOr};
+use crate::syntax::{Entries, Located, Place, Recovered, Separator, ShortOr};
 
-/// A type.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+/// A type, as a job file names it.
+#[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct TypeName(#[schemars(with = "String")] pub Type);
+pub(crate) struct TypeName(pub Type);
 
 impl TryFrom<String> for TypeName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        todo!()
+        text.parse().map(Self)
+    }
+}
+
+impl JsonSchema for TypeName {
+    fn schema_name() -> Cow<'static, str> {
+        "Type".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        // Editors offer what `enum` lists, so one decimal is there too.
+        let offered = Type::PLAIN.into_iter().chain([Type::Decimal(2)]);
+        json_schema!({
+            "description": "A type: `string`, `int`, `float`, `decimal(S)` with S digits after \
+                the point (at most 18), `bool`, `date`, `timestamp` or `json`.",
+            "anyOf": [
+                {"type": "string", "enum": offered.map(|ty| ty.to_string()).collect::<Vec<_>>()},
+                {"type": "string", "pattern": r"^decimal\(( *[0-9]+ *,)? *(0?[0-9]|1[0-8]) *\)$"},
+            ],
+        })
     }
 }
 
 /// A field's type, with options.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Declaration {}
+#[schemars(rename = "Declaration")]
+pub(crate) struct Declaration {
+    /// The field's type.
+    #[serde(rename = "type")]
+    ty: Located<TypeName>,
+    /// For csv, tsv, parquet and `kv-extract`: the column or key to read. Default: the field's name.
+    column: Option<Located<String>>,
+    /// For JSON: where the value is, such as `user.name`, `tags[0]`, `["a.b"].c`, or `$` for the
+    /// whole value. Default: the field's name, as one key.
+    path: Option<Located<String>>,
+    /// For a date or timestamp: a strptime pattern such as `%d.%m.%Y`, `unix` or `unix-ms`.
+    /// Default: `2026-01-31` for a date, and RFC 3339 for a timestamp.
+    format: Option<Located<String>>,
+    /// For a timestamp: the IANA zone of text that has no offset. Default: the job's.
+    timezone: Option<Located<String>>,
+    /// For a number: what stands before its fraction. Default: `.`.
+    decimal_separator: Option<Located<Separator>>,
+    /// For a number: what stands between groups of digits. Default: nothing.
+    thousands_separator: Option<Located<Separator>>,
+    /// Whether a null makes the record bad. Default: false.
+    #[serde(default)]
+    required: bool,
+}
 
 pub(crate) type Declarations = Entries<Recovered<ShortOr<Located<TypeName>, Declaration>>>;
 
@@ -37,15 +80,6 @@ pub(crate) enum Locator {
     ColumnOrPath,
     /// Fields that go by position.
     Neither,
-}
-
-/// The options that say how text is read, which declarations and the `parse-*` steps share.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct TextOptions<'a> {
-    pub format: Option<&'a Located<String>>,
-    pub timezone: Option<&'a Located<String>>,
-    pub decimal_separator: Option<&'a Located<crate::syntax::Separator>>,
-    pub thousands_separator: Option<&'a Located<crate::syntax::Separator>>,
 }
 
 /// A checked declaration.
@@ -61,6 +95,12 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
+    /// A declaration that only has a type.
+    fn plain(name: &Located<String>, parser: TextParser) -> Self {
+        let field = Field::new(&name.value, parser.ty().clone());
+        Self { field, place: name.place, column: None, path: None, required: false, parser }
+    }
+
     /// The `column` option, or else the name.
     pub fn column_name(&self) -> &str {
         self.column.as_ref().map_or(&self.field.name, |column| &column.value)
@@ -71,14 +111,20 @@ impl Declared {
         self.required || self.field.ty != Type::String
     }
 
-    /// Converts a text column to the declared type, and checks `required`.
+    /// Converts a text column to the declared type, and checks `required`. The failures are left
+    /// to be settled.
     pub fn convert<'a>(&self, texts: Column<'a>, failures: &mut Vec<Failure>) -> Column<'a> {
-        todo!()
+        let column = self.parser.parse_column(&self.field.name, texts, failures);
+        self.check_required(&column, failures);
+        column
     }
 
     /// Checks `required` on a column that has its type already.
     pub fn check_required(&self, column: &Column<'_>, failures: &mut Vec<Failure>) {
-        todo!()
+        if self.required {
+            let message = || format!("field `{}` is `required`, but has no value", self.field.name);
+            failures.extend(column.nulls.rows().map(|row| Failure::new(row, message())));
+        }
     }
 }
 
@@ -89,11 +135,60 @@ impl Binder {
         all: &Declarations,
         locator: Locator,
     ) -> (Vec<Declared>, Vec<String>) {
-        todo!()
+        let (mut sound, mut broken) = (Vec::new(), Vec::new());
+        for (name, written) in all.iter() {
+            let declared = match &written.0 {
+                None => Err(Reported),
+                Some(ShortOr::Short(ty)) => {
+                    Ok(Declared::plain(name, TextParser::new(ty.0.clone(), &self.zone)))
+                }
+                Some(ShortOr::Long(declaration)) => self.declaration(name, declaration, locator),
+            };
+            match declared {
+                Ok(declared) => sound.push(declared),
+                Err(Reported) => broken.push(name.value.clone()),
+            }
+        }
+        (sound, broken)
     }
 
-    /// A parser for `ty`. An option that does not apply to the type is refused.
-    pub fn text_parser(&mut self, ty: Type, options: TextOptions<'_>) -> Bound<TextParser> {
-        todo!()
+    fn declaration(
+        &mut self,
+        name: &Located<String>,
+        declaration: &Declaration,
+        locator: Locator,
+    ) -> Bound<Declared> {
+        let options = TextOptions {
+            format: declaration.format.as_ref(),
+            timezone: declaration.timezone.as_ref(),
+            decimal_separator: declaration.decimal_separator.as_ref(),
+            thousands_separator: declaration.thousands_separator.as_ref(),
+        };
+        let located = self.check_locator(declaration, locator);
+        let parser = self.text_parser(declaration.ty.0.clone(), options)?;
+        located.map(|()| Declared {
+            column: declaration.column.clone(),
+            path: declaration.path.clone(),
+            required: declaration.required,
+            ..Declared::plain(name, parser)
+        })
+    }
+
+    fn check_locator(&mut self, declaration: &Declaration, locator: Locator) -> Bound<()> {
+        let (column, path) = (("column", &declaration.column), ("path", &declaration.path));
+        let (refused, help): (&[_], _) = match locator {
+            Locator::ColumnOrPath => return Ok(()),
+            Locator::Column => (&[path], "these fields are found by name: write `column`"),
+            Locator::Path => (&[column], "these fields are found in JSON: write `path`"),
+            Locator::Neither => (&[column, path], "these fields go by position: remove it"),
+        };
+        let mut checked = Ok(());
+        for (key, option) in refused {
+            if let Some(option) = option {
+                checked =
+                    Err(self.error(option.place, format!("`{key}` does not apply here"), help));
+            }
+        }
+        checked
     }
 }

@@ -7,9 +7,11 @@ mod declaration;
 mod json_fields;
 mod params;
 mod paths;
+mod text_options;
 
 pub(crate) use binder::{Binder, Bound, Reported};
-pub(crate) use declaration::{Declaration, Declarations, Declared, Locator, TextOptions, TypeName};
+pub(crate) use declaration::{Declaration, Declarations, Declared, Locator, TypeName};
 pub(crate) use json_fields::JsonFields;
 pub(crate) use params::{Param, Params};
 pub(crate) use paths::JobPath;
+pub(crate) use text_options::TextOptions;

@@ -20,6 +20,25 @@ pub(crate) enum Values<'a> {
     Text(Vec<&'a str>),
 }
 
+impl<'a> Values<'a> {
+    /// Replaces a row's value with one of the same type. A decimal column widens when it has to.
+    #[inline]
+    pub fn set(&mut self, row: usize, value: Value<'a>) {
+        match (&mut *self, value) {
+            (Self::Int(values), Value::Int(value)) => values[row] = value,
+            (Self::Text(values), Value::Text(value)) => values[row] = value,
+            (Self::Float(values), Value::Float(value)) => values[row] = value,
+            (Self::Wide(values), Value::Int(value)) => values[row] = value.into(),
+            (Self::Wide(values), Value::Wide(value)) => values[row] = value,
+            (Self::Int(values), Value::Wide(_)) => {
+                *self = Self::Wide(values.iter().map(|&narrow| narrow.into()).collect());
+                self.set(row, value);
+            }
+            _ => unreachable!("a column is only given values of its own type"),
+        }
+    }
+}
+
 /// Which rows of a column are null. Rows past its end are not, so most columns allocate nothing.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Nulls(Vec<bool>);

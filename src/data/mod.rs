@@ -1,6 +1,7 @@
 //! Types, schemas and batches of typed columns, and their text forms.
 
 mod batch;
+pub(crate) mod calendar;
 mod column;
 pub(crate) mod json;
 mod schema;
@@ -13,4 +14,4 @@ pub(crate) use batch::{Batch, Failure, excerpt};
 pub(crate) use column::{Column, Nulls, OwnedValue, Value, Values};
 pub(crate) use schema::{Field, Schema};
 pub(crate) use types::Type;
-pub(crate) use zone::Zone;
+pub(crate) use zone::{WallTime, Zone};

@@ -1,7 +1,11 @@
 //! The types of fields.
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
+
+use super::excerpt;
+use crate::syntax::nearest;
 
 /// How each is held in a column is told at [`Values`](super::Values).
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -25,6 +29,22 @@ impl Type {
     pub const MAX_SCALE: u8 = 18;
     /// The largest decimal, in units of its last place: 38 nines.
     pub const MAX_DECIMAL: i128 = 10i128.pow(38) - 1;
+
+    /// The types that are written as one word, which is their [`Display`](fmt::Display).
+    pub const PLAIN: [Self; 7] =
+        [Self::String, Self::Int, Self::Float, Self::Bool, Self::Date, Self::Timestamp, Self::Json];
+
+    /// The type that other systems call `name`, which is in lower case.
+    pub fn from_foreign_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "str" | "text" | "varchar" | "char" => Self::String,
+            "integer" | "bigint" | "long" | "int64" | "i64" => Self::Int,
+            "double" | "real" | "float64" | "f64" => Self::Float,
+            "boolean" => Self::Bool,
+            "datetime" | "timestamptz" => Self::Timestamp,
+            _ => return None,
+        })
+    }
 
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Int | Self::Float | Self::Decimal(_))
@@ -58,5 +78,43 @@ impl fmt::Display for Type {
             Self::List(item) => write!(f, "list<{item}>"),
             Self::Map(key, value) => write!(f, "map<{key}, {value}>"),
         }
+    }
+}
+
+/// Reads a type as a job file names it.
+impl FromStr for Type {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let names = Self::PLAIN.map(|ty| ty.to_string());
+        if let Some(position) = names.iter().position(|name| name == text) {
+            return Ok(Self::PLAIN[position].clone());
+        }
+        if let Some(arguments) = text.strip_prefix("decimal") {
+            return decimal(arguments).map_err(|why| format!("{} {why}", excerpt(text)));
+        }
+        let foreign = Self::from_foreign_name(&text.to_lowercase()).map(|ty| ty.to_string());
+        let known = names.iter().map(String::as_str).chain(["decimal(2)"]);
+        let guess = foreign.as_deref().or_else(|| nearest(text, known));
+        Err(format!(
+            "unknown type {}; {}the types are {} and decimal(S)",
+            excerpt(text),
+            guess.map_or(String::new(), |name| format!("did you mean `{name}`? ")),
+            names.join(", ")
+        ))
+    }
+}
+
+/// Reads `(S)` or `(P,S)`.
+fn decimal(arguments: &str) -> Result<Type, &'static str> {
+    const NO_SCALE: &str = "needs the number of digits after the point, as in `decimal(2)`";
+    const UNCLOSED: &str = "lacks its `)`; inside `{ }` YAML cuts a value at a comma, so write \
+                            `decimal(2)`, or `'decimal(10,2)'` in quotes";
+    let inside = arguments.strip_prefix('(').ok_or(NO_SCALE)?.strip_suffix(')').ok_or(UNCLOSED)?;
+    let (precision, scale) = inside.split_once(',').unwrap_or(("38", inside));
+    match (precision.trim().parse::<u32>(), scale.trim().parse::<u32>()) {
+        (Ok(_), Ok(scale)) if scale <= Type::MAX_SCALE.into() => Ok(Type::Decimal(scale as u8)),
+        (Ok(_), Ok(_)) => Err("has too many digits after the point: the most is `decimal(18)`"),
+        _ => Err(NO_SCALE),
     }
 }

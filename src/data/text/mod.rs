@@ -1,70 +1,49 @@
 //! Values from text and to text, by the table of types in the manual.
+//!
+//! Reading has two tiers. `quick` takes the usual spellings as machine words and declines all else;
+//! `number`, `time` and `pattern` read every spelling, and `advice` explains what they refuse.
 
-use super::{Column, Failure, Field, Type, Value, Zone};
+mod advice;
+mod number;
+mod parser;
+mod pattern;
+mod quick;
+#[cfg(test)]
+mod tests;
+mod time;
+mod write;
 
-/// Reads text as one type, under a declaration's options.
-#[derive(Debug, Clone)]
-pub(crate) struct TextParser {}
+pub(crate) use number::{Separators, float_to_decimal};
+pub(crate) use parser::{TextParser, TimeFormat};
+pub(crate) use pattern::{Pattern, PatternError};
+pub(crate) use write::{
+    record_to_json, to_text, write_bool, write_date, write_decimal, write_float, write_int,
+    write_json, write_json_string, write_timestamp, write_value, write_wide_decimal,
+};
 
-impl TextParser {
-    /// A parser with no options.
-    pub fn new(ty: Type, zone: &Zone) -> Self {
-        todo!()
+/// Why text is not a value of its type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Fault {
+    Spelling,
+    OutOfRange,
+    TooManyPlaces,
+    NoSuchDate,
+    NoSuchTime,
+    /// The zone's clocks jumped over the time.
+    SkippedTime,
+    UnknownAbbreviation,
+}
+
+/// The powers of ten that fit 64 bits.
+const POWERS_OF_TEN: [u64; 20] = {
+    let mut powers = [1; 20];
+    let mut exponent = 1;
+    while exponent < powers.len() {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
     }
+    powers
+};
 
-    pub fn ty(&self) -> &Type {
-        todo!()
-    }
-
-    /// One value. The error names the value, the type and any option that would read it.
-    pub fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, String> {
-        todo!()
-    }
-
-    /// Converts a text column. A row that fails is null, and is added to `failures` under the name
-    /// `field`.
-    pub fn parse_column<'a>(
-        &self,
-        field: &str,
-        texts: Column<'a>,
-        failures: &mut Vec<Failure>,
-    ) -> Column<'a> {
-        todo!()
-    }
-}
-
-/// Appends the text form of a value; nothing for a null.
-pub(crate) fn write_value(out: &mut Vec<u8>, value: Value<'_>, ty: &Type, zone: &Zone) {
-    todo!()
-}
-
-/// Appends a value as compact JSON.
-pub(crate) fn write_json(out: &mut Vec<u8>, value: Value<'_>, ty: &Type, zone: &Zone) {
-    todo!()
-}
-
-/// Appends text as a JSON string.
-pub(crate) fn write_json_string(out: &mut Vec<u8>, text: &str) {
-    todo!()
-}
-
-/// The text form of a value; empty for a null.
-pub(crate) fn to_text(value: Value<'_>, ty: &Type, zone: &Zone) -> String {
-    todo!()
-}
-
-/// One row as a JSON object.
-pub(crate) fn record_to_json(
-    fields: &[Field],
-    columns: &[Column<'_>],
-    row: usize,
-    zone: &Zone,
-) -> String {
-    todo!()
-}
-
-/// A float as a `decimal(scale)`, rounded half away from zero from its written digits. `None` if
-/// it does not fit.
-pub(crate) fn float_to_decimal(value: f64, scale: u8) -> Option<i128> {
-    todo!()
-}
+/// Eight `0` characters as a word.
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);

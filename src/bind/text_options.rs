@@ -1,0 +1,100 @@
+//! The options that say how text is read as a number or a time.
+
+use super::{Binder, Bound};
+use crate::data::text::{Pattern, Separators, TextParser, TimeFormat};
+use crate::data::{Type, Zone};
+use crate::syntax::{Diagnostic, Located, Separator};
+
+/// The options that say how text is read, which declarations and the `parse-*` steps share.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct TextOptions<'a> {
+    pub format: Option<&'a Located<String>>,
+    pub timezone: Option<&'a Located<String>>,
+    pub decimal_separator: Option<&'a Located<Separator>>,
+    pub thousands_separator: Option<&'a Located<Separator>>,
+}
+
+impl Binder {
+    /// A parser for `ty`. An option that does not apply to the type is refused.
+    pub fn text_parser(&mut self, ty: Type, options: TextOptions<'_>) -> Bound<TextParser> {
+        let separators = self.separators(&ty, options);
+        let format = options.format.map(|format| self.time_format(&ty, format)).transpose();
+        let zone = match options.timezone {
+            Some(name) => self.text_zone(&ty, name, options.format),
+            None => Ok(self.zone.clone()),
+        };
+        Ok(TextParser::new(ty, &self.zone)
+            .with_separators(separators?)
+            .with_format(format?.unwrap_or_default())
+            .with_text_zone(zone?))
+    }
+
+    fn time_format(&mut self, ty: &Type, format: &Located<String>) -> Bound<TimeFormat> {
+        if !matches!(ty, Type::Date | Type::Timestamp) {
+            return Err(self.report(misplaced("format", format, ty, "a date or a timestamp")));
+        }
+        match format.as_str() {
+            "unix" => Ok(TimeFormat::UnixSeconds),
+            "unix-ms" => Ok(TimeFormat::UnixMillis),
+            pattern => Pattern::for_reading(pattern).map(TimeFormat::Pattern).map_err(|error| {
+                let mistake = Diagnostic::new(format.place, error.message);
+                self.report(mistake.within(error.span).help(error.help))
+            }),
+        }
+    }
+
+    fn text_zone(
+        &mut self,
+        ty: &Type,
+        name: &Located<String>,
+        format: Option<&Located<String>>,
+    ) -> Bound<Zone> {
+        if *ty != Type::Timestamp {
+            return Err(self.report(misplaced("timezone", name, ty, "a timestamp")));
+        }
+        if format.is_some_and(|format| matches!(format.as_str(), "unix" | "unix-ms")) {
+            return Err(self.error(
+                name.place,
+                "`timezone` does not apply to Unix time, which is the same in every zone",
+                "remove it; the `timezone` at the top of the job is the one that is written",
+            ));
+        }
+        Zone::named(name).map_err(|message| self.report(Diagnostic::new(name.place, message)))
+    }
+
+    fn separators(&mut self, ty: &Type, options: TextOptions<'_>) -> Bound<Separators> {
+        let mut bind = |key, option: Option<_>| option.map(|mark| self.separator(key, mark, ty));
+        let decimal = bind("decimal-separator", options.decimal_separator).transpose();
+        let thousands = bind("thousands-separator", options.thousands_separator).transpose()?;
+        let separators = Separators { decimal: decimal?.unwrap_or_else(|| ".".into()), thousands };
+        // An int needs no point, so there `1.234` can be read without naming another.
+        let needs_point = *ty != Type::Int || options.decimal_separator.is_some();
+        match options.thousands_separator {
+            Some(mark) if needs_point && mark.0 == *separators.decimal => Err(self.error(
+                mark.place,
+                format!(
+                    "`{}` is both the `thousands-separator` and the `decimal-separator`",
+                    mark.0
+                ),
+                "for `1.234,5`, write `thousands-separator: '.'` and `decimal-separator: ','`",
+            )),
+            _ => Ok(separators),
+        }
+    }
+
+    fn separator(&mut self, key: &str, mark: &Located<Separator>, ty: &Type) -> Bound<Box<str>> {
+        if !ty.is_number() {
+            return Err(self.report(misplaced(key, mark, ty, "an int, a float or a decimal")));
+        }
+        if mark.0.contains(|c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-')) {
+            let message = format!("`{key}` cannot hold a digit, a letter or a sign");
+            return Err(self.error(mark.place, message, "write a mark such as `','` or `'.'`"));
+        }
+        Ok(mark.0.as_str().into())
+    }
+}
+
+fn misplaced<T>(key: &str, option: &Located<T>, ty: &Type, owners: &str) -> Diagnostic {
+    Diagnostic::new(option.place, format!("`{key}` does not apply to the type {ty}"))
+        .help(format!("it is an option of {owners}: remove it, or change the type"))
+}

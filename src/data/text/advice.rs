@@ -1,0 +1,186 @@
+//! The message for text that cannot be read, with the option that would read it.
+//!
+//! Options are found by trying the common ones on the text, so advice is never wrong about it.
+
+use std::sync::LazyLock;
+
+use super::number::Numeral;
+use super::{Fault, Pattern, TextParser, TimeFormat, time};
+use crate::data::{Type, excerpt};
+
+const DATE_LAYOUTS: [&str; 18] = [
+    "%d.%m.%Y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d.%m.%y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%Y-%m-%d",
+    "%Y-%m",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%d/%b/%Y",
+    "%b %d, %Y",
+    "%a, %d %b %Y",
+];
+const TIME_LAYOUTS: [&str; 8] = [
+    "",
+    " %H:%M",
+    " %H:%M:%S",
+    " %I:%M %p",
+    " %I:%M:%S %p",
+    " %H:%M:%S %z",
+    ":%H:%M:%S %z",
+    "T%H%M%S%z",
+];
+
+/// For each date layout, its patterns with each time layout.
+static COMMON_PATTERNS: LazyLock<Vec<Vec<Pattern>>> = LazyLock::new(|| {
+    let with_times = |date| TIME_LAYOUTS.map(|time| Pattern::new(&format!("{date}{time}")));
+    DATE_LAYOUTS.iter().map(|date| with_times(date).into_iter().flatten().collect()).collect()
+});
+
+#[cold]
+pub(super) fn explain(parser: &TextParser, text: &str, fault: Fault) -> String {
+    let advice = match parser.ty {
+        Type::Bool => "a bool is `true`, `false`, `yes`, `no`, `1` or `0`".to_owned(),
+        Type::Date | Type::Timestamp => about_time(parser, text, fault),
+        _ => about_number(parser, text, fault),
+    };
+    let nulls = if stands_for_null(text) {
+        format!("; if it means no value, csv and tsv inputs take `nulls: ['{text}']`")
+    } else {
+        String::new()
+    };
+    format!("cannot read {} as {}: {advice}{nulls}", excerpt(text), parser.ty)
+}
+
+fn stands_for_null(text: &str) -> bool {
+    let spellings = ["NA", "N/A", "#N/A", "NULL", "None", "nil", "NaN", "\\N", "-", "?"];
+    spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(text))
+}
+
+fn about_number(parser: &TextParser, text: &str, fault: Fault) -> String {
+    let problem = match (fault, &parser.ty) {
+        (Fault::OutOfRange, Type::Int) => {
+            return "it does not fit 64 bits; `decimal(0)` holds 38 digits".to_owned();
+        }
+        (Fault::OutOfRange, Type::Float) => return "it is too large for a float".to_owned(),
+        (Fault::OutOfRange, _) => {
+            return "it takes more than 38 digits; `float` holds larger numbers".to_owned();
+        }
+        (Fault::TooManyPlaces, _) => {
+            let places = parser.separators.scan(text).map_or(0, |numeral| numeral.places());
+            let wider = match places <= Type::MAX_SCALE.into() {
+                true => format!("`decimal({places})` or `float`"),
+                false => "`float`".to_owned(),
+            };
+            format!("it has too many digits after the point; read it as {wider}")
+        }
+        _ => "it is not a number".to_owned(),
+    };
+    let options = separator_options(parser, text);
+    match (options.is_empty(), fault) {
+        (true, _) => problem,
+        (false, Fault::Spelling) => format!("it reads with {}", options.join(", or with ")),
+        (false, _) => format!("{problem}, or with {}", options.join(", or with ")),
+    }
+}
+
+/// The other choices of separators under which `text` is a number.
+fn separator_options(parser: &TextParser, text: &str) -> Vec<String> {
+    const THOUSANDS: [(&str, &str); 7] = [
+        (",", "','"),
+        (".", "'.'"),
+        (" ", "space"),
+        ("'", "\"'\""),
+        ("’", "'’'"),
+        ("\u{a0}", "\"\\u00A0\""),
+        ("\u{202f}", "\"\\u202F\""),
+    ];
+    let current = (&*parser.separators.decimal, parser.separators.thousands.as_deref());
+    let mut options = Vec::new();
+    for decimal in [".", ","] {
+        let reads = |thousands| Numeral::scan(text, decimal, thousands).is_some();
+        let decimal_option = format!("`decimal-separator: '{decimal}'`");
+        if reads(None) {
+            options.extend((decimal != current.0).then_some(decimal_option));
+            continue;
+        }
+        let grouped = THOUSANDS.iter().find(|(mark, _)| *mark != decimal && reads(Some(mark)));
+        match grouped {
+            Some(&(mark, spelled)) if (decimal, Some(mark)) != current => {
+                let option = format!("`thousands-separator: {spelled}`");
+                let same_point = decimal == current.0;
+                options.push(if same_point {
+                    option
+                } else {
+                    format!("{option} and {decimal_option}")
+                });
+            }
+            _ => {}
+        }
+    }
+    options
+}
+
+fn about_time(parser: &TextParser, text: &str, fault: Fault) -> String {
+    let zone = parser.text_zone.name();
+    let problem = match (fault, &parser.format) {
+        (Fault::SkippedTime, _) => {
+            return format!(
+                "the clocks of {zone} skipped that time; \
+                 if the text is in another zone, name it with `timezone`"
+            );
+        }
+        (Fault::UnknownAbbreviation, _) => {
+            return format!(
+                "its zone's abbreviation is not that of {zone} at that time; \
+                 name its zone with `timezone`"
+            );
+        }
+        (Fault::NoSuchTime, _) => return "there is no such time of day".to_owned(),
+        (Fault::NoSuchDate, _) => "there is no such day in the years 1 to 9999".to_owned(),
+        (Fault::OutOfRange, _) => "it is outside the years 1 to 9999".to_owned(),
+        (_, TimeFormat::Pattern(pattern)) => {
+            format!("it does not match `format: '{}'`", pattern.source())
+        }
+        (_, TimeFormat::UnixSeconds | TimeFormat::UnixMillis) => {
+            "its `format` takes a number".to_owned()
+        }
+        _ if parser.ty == Type::Date => "with no `format`, a date is like `2026-01-31`".to_owned(),
+        _ => "with no `format`, a timestamp is like `2026-01-31T08:00:00Z`".to_owned(),
+    };
+    match format_options(parser, text).as_slice() {
+        [] => problem,
+        options => format!("{problem}; it reads with {}", options.join(" or ")),
+    }
+}
+
+/// The common formats under which `text` is a time.
+fn format_options(parser: &TextParser, text: &str) -> Vec<String> {
+    let reads = |format| parser.clone().with_format(format).scalar(text).is_ok();
+    if reads(TimeFormat::Standard) {
+        return vec!["no `format`".to_owned()];
+    }
+    if parser.ty == Type::Date && time::timestamp(text.as_bytes()).is_ok() {
+        return vec!["the type `timestamp`".to_owned()];
+    }
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return Vec::new();
+    }
+    let matches = |pattern: &&Pattern| pattern.read(text.as_bytes()).is_ok();
+    let patterns = COMMON_PATTERNS.iter().filter_map(|patterns| patterns.iter().find(matches));
+    let options: Vec<_> =
+        patterns.map(|pattern| format!("`format: '{}'`", pattern.source())).collect();
+    match options.as_slice() {
+        [] if reads(TimeFormat::UnixSeconds) => vec!["`format: unix`".to_owned()],
+        [] if reads(TimeFormat::UnixMillis) => vec!["`format: unix-ms`".to_owned()],
+        _ => options,
+    }
+}

@@ -1,0 +1,225 @@
+//! Reads text as one type, a value or a column at a time.
+
+use super::number::{Excess, Numeral};
+use super::{Fault, Pattern, Separators, advice, quick, time};
+use crate::data::calendar::{DATES, DAY, SECOND};
+use crate::data::{Column, Failure, Type, Value, Values, Zone, excerpt, json};
+
+/// How a date or timestamp is spelled.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum TimeFormat {
+    #[default]
+    Standard,
+    UnixSeconds,
+    UnixMillis,
+    Pattern(Pattern),
+}
+
+/// Reads text as one type, under a declaration's options.
+#[derive(Debug, Clone)]
+pub(crate) struct TextParser {
+    pub(super) ty: Type,
+    pub(super) separators: Separators,
+    pub(super) format: TimeFormat,
+    /// The zone of text with no offset.
+    pub(super) text_zone: Zone,
+    job_zone: Zone,
+}
+
+impl TextParser {
+    /// A parser with no options.
+    pub fn new(ty: Type, zone: &Zone) -> Self {
+        Self {
+            ty,
+            separators: Separators::default(),
+            format: TimeFormat::Standard,
+            text_zone: zone.clone(),
+            job_zone: zone.clone(),
+        }
+    }
+
+    pub fn with_separators(self, separators: Separators) -> Self {
+        Self { separators, ..self }
+    }
+
+    pub fn with_format(self, format: TimeFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Sets the zone of text with no offset.
+    pub fn with_text_zone(self, text_zone: Zone) -> Self {
+        Self { text_zone, ..self }
+    }
+
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// One value. The error names the value, the type and any option that would read it.
+    #[inline]
+    pub fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, String> {
+        let bytes = text.as_bytes();
+        let usual = match (&self.ty, &self.format) {
+            (Type::String, _) => Some(Value::Text(text)),
+            (Type::Int, _) => quick::int(bytes).map(Value::Int),
+            (Type::Decimal(scale), _) => {
+                quick::decimal(bytes, self.separators.point(), *scale).map(Value::Int)
+            }
+            (Type::Float, _) => quick::float(bytes, self.separators.point()).map(Value::Float),
+            (Type::Date, TimeFormat::Standard) => quick::date(bytes).map(Value::Int),
+            _ => None,
+        };
+        usual.map_or_else(|| self.parse_any(text), Ok)
+    }
+
+    /// Converts a text column. A row that fails is null, and is added to `failures` under the name
+    /// `field`.
+    pub fn parse_column<'a>(
+        &self,
+        field: &str,
+        texts: Column<'a>,
+        failures: &mut Vec<Failure>,
+    ) -> Column<'a> {
+        if self.ty == Type::String {
+            return texts;
+        }
+        let mut declined = Vec::new();
+        let mut values = self.parse_usual(texts.texts(), &mut declined);
+        let mut nulls = texts.nulls.clone();
+        for row in declined.into_iter().filter(|&row| !texts.nulls.get(row)) {
+            match self.parse_any(texts.texts()[row]) {
+                Ok(Value::Null) => nulls.set(row),
+                Ok(value) => values.set(row, value),
+                Err(message) => {
+                    nulls.set(row);
+                    failures.push(Failure::new(row, format!("field `{field}`: {message}")));
+                }
+            }
+        }
+        Column::new(values, nulls)
+    }
+
+    /// Runs the type's own loop over the usual spellings, and lists the other rows in `declined`.
+    fn parse_usual<'a>(&self, texts: &[&'a str], declined: &mut Vec<usize>) -> Values<'a> {
+        let point = self.separators.point();
+        Values::Int(match (&self.ty, &self.format) {
+            (Type::Int, _) => each(texts, declined, quick::int),
+            (&Type::Decimal(scale), _) => {
+                each(texts, declined, |text| quick::decimal(text, point, scale))
+            }
+            (Type::Float, _) => {
+                return Values::Float(each(texts, declined, |text| quick::float(text, point)));
+            }
+            (Type::Bool, _) => each(texts, declined, boolean),
+            (Type::Date, TimeFormat::Standard) => each(texts, declined, quick::date),
+            (Type::Timestamp, TimeFormat::Standard) => each(texts, declined, |text| {
+                let instant = time::timestamp(text).ok()?.instant(&self.text_zone).ok()?;
+                self.job_zone.holds(instant).then_some(instant)
+            }),
+            _ => {
+                declined.extend(0..texts.len());
+                return Column::repeat(&self.ty, Value::Null, texts.len()).values;
+            }
+        })
+    }
+
+    /// Reads any spelling of any type but `string`.
+    #[inline(never)]
+    pub(super) fn parse_any<'a>(&self, text: &'a str) -> Result<Value<'a>, String> {
+        let text = text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'));
+        if text.is_empty() {
+            Ok(Value::Null)
+        } else if self.ty.is_json_text() {
+            match json::validate(text) {
+                Ok("null") => Ok(Value::Null),
+                Ok(json) => Ok(Value::Text(json)),
+                Err(reason) => Err(format!("cannot read {} as json: {reason}", excerpt(text))),
+            }
+        } else {
+            self.scalar(text).map_err(|fault| advice::explain(self, text, fault))
+        }
+    }
+
+    pub(super) fn scalar(&self, text: &str) -> Result<Value<'static>, Fault> {
+        match self.ty {
+            Type::Float => self.separators.float(text).map(Value::Float),
+            Type::Bool => boolean(text.as_bytes()).map(Value::Int).ok_or(Fault::Spelling),
+            Type::Date => self.date(text).map(Value::Int),
+            Type::Timestamp => self.timestamp(text).map(Value::Int),
+            _ => {
+                let numeral = self.separators.scan(text)?;
+                let units = numeral.units(self.ty.scale().into(), Excess::Refuse)?;
+                match i64::try_from(units) {
+                    Ok(narrow) => Ok(Value::Int(narrow)),
+                    Err(_) if self.ty == Type::Int => Err(Fault::OutOfRange),
+                    Err(_) => Ok(Value::Wide(units)),
+                }
+            }
+        }
+    }
+
+    fn date(&self, text: &str) -> Result<i64, Fault> {
+        let days = match &self.format {
+            TimeFormat::Standard => return time::date(text.as_bytes()),
+            TimeFormat::Pattern(pattern) if !pattern.is_unix() => {
+                pattern.read(text.as_bytes())?.wall.div_euclid(DAY)
+            }
+            _ => self.job_zone.day_of(self.timestamp(text)?),
+        };
+        if DATES.contains(&days) { Ok(days) } else { Err(Fault::OutOfRange) }
+    }
+
+    fn timestamp(&self, text: &str) -> Result<i64, Fault> {
+        let bytes = text.as_bytes();
+        let instant = match &self.format {
+            TimeFormat::Standard => time::timestamp(bytes)?.instant(&self.text_zone)?,
+            TimeFormat::UnixSeconds => unix(text, SECOND)?,
+            TimeFormat::UnixMillis => unix(text, SECOND / 1000)?,
+            TimeFormat::Pattern(pattern) => pattern.read(bytes)?.instant(&self.text_zone)?,
+        };
+        if self.job_zone.holds(instant) { Ok(instant) } else { Err(Fault::OutOfRange) }
+    }
+}
+
+/// Kept out of line so that each type's loop has the registers to itself.
+#[inline(never)]
+fn each<T: Copy + Default>(
+    texts: &[&str],
+    declined: &mut Vec<usize>,
+    read: impl Fn(&[u8]) -> Option<T>,
+) -> Vec<T> {
+    let mut values = vec![T::default(); texts.len()];
+    for (row, (text, slot)) in texts.iter().zip(&mut values).enumerate() {
+        match read(text.as_bytes()) {
+            Some(value) => *slot = value,
+            None => decline(declined, row),
+        }
+    }
+    values
+}
+
+#[cold]
+#[inline(never)]
+fn decline(declined: &mut Vec<usize>, row: usize) {
+    declined.push(row);
+}
+
+#[inline]
+fn boolean(text: &[u8]) -> Option<i64> {
+    let is = |word: &[u8]| text.eq_ignore_ascii_case(word);
+    if is(b"true") || is(b"1") || is(b"yes") {
+        Some(1)
+    } else {
+        (is(b"false") || is(b"0") || is(b"no")).then_some(0)
+    }
+}
+
+/// A count since 1970 of units that are `unit` microseconds long.
+#[inline]
+fn unix(text: &str, unit: i64) -> Result<i64, Fault> {
+    if let Some(count) = quick::int(text.as_bytes()) {
+        return count.checked_mul(unit).ok_or(Fault::OutOfRange);
+    }
+    let numeral = Numeral::scan(text, ".", None).ok_or(Fault::Spelling)?;
+    i64::try_from(numeral.units(unit.ilog10().into(), Excess::Cut)?).map_err(|_| Fault::OutOfRange)
+}

@@ -1,0 +1,180 @@
+//! `%` patterns for dates and times. They are compiled once, and both read and written.
+
+mod read;
+mod write;
+
+use std::ops::Range;
+
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+const WEEKDAYS: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Pattern {
+    source: Box<str>,
+    items: Vec<Item>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct PatternError {
+    /// The bytes of the pattern that are at fault.
+    pub span: Range<usize>,
+    pub message: String,
+    pub help: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Item {
+    Literal(u8),
+    Number {
+        part: Part,
+        width: u8,
+        padding: Option<u8>,
+    },
+    MonthName {
+        short: bool,
+    },
+    WeekdayName {
+        short: bool,
+    },
+    Meridiem,
+    Fraction {
+        digits: u8,
+    },
+    /// A point and a fraction, or nothing for a whole second.
+    OptionalFraction,
+    Offset {
+        always_minutes: bool,
+    },
+    ZoneName,
+    UnixSeconds,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Year,
+    YearOfCentury,
+    IsoYear,
+    Month,
+    Day,
+    DayOfYear,
+    IsoWeek,
+    WeekFromSunday,
+    WeekFromMonday,
+    IsoWeekday,
+    WeekdayFromSunday,
+    Hour,
+    Hour12,
+    Minute,
+    Second,
+}
+
+impl Pattern {
+    /// A pattern to write with.
+    pub fn new(source: &str) -> Result<Self, PatternError> {
+        let mut items = Vec::new();
+        compile(source, &mut items)?;
+        Ok(Self { source: source.into(), items })
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+}
+
+fn compile(source: &str, items: &mut Vec<Item>) -> Result<(), PatternError> {
+    let mut rest = source;
+    while let Some((literal, after)) = rest.split_once('%') {
+        items.extend(literal.bytes().map(Item::Literal));
+        let mut letters = after.trim_start_matches(['-', ':', '.', '3', '6', '9']).chars();
+        letters.next();
+        rest = letters.as_str();
+        let code = &after[..after.len() - rest.len()];
+        if let Some(long_form) = shorthand(code) {
+            compile(long_form, items)?;
+            continue;
+        }
+        let end = source.len() - rest.len();
+        items.push(item(code).ok_or_else(|| {
+            PatternError {
+                span: end - code.len() - 1..end,
+                message: format!("`%{code}` is not a part of a date or time"),
+                help: "the usual ones are `%Y` `%m` `%b` `%d` `%H` `%M` `%S` `%f` and `%z`; \
+                   `%%` is a percent sign"
+                    .to_owned(),
+            }
+        })?);
+    }
+    items.extend(rest.bytes().map(Item::Literal));
+    Ok(())
+}
+
+fn shorthand(code: &str) -> Option<&'static str> {
+    Some(match code {
+        "F" | "x" => "%Y-%m-%d",
+        "T" | "X" => "%H:%M:%S",
+        "c" => "%Y-%m-%d %H:%M:%S",
+        "D" => "%m/%d/%y",
+        "R" => "%H:%M",
+        "r" => "%I:%M:%S %p",
+        ".3f" => ".%3f",
+        ".6f" => ".%6f",
+        ".9f" => ".%9f",
+        _ => return None,
+    })
+}
+
+fn item(code: &str) -> Option<Item> {
+    Some(match code {
+        "%" => Item::Literal(b'%'),
+        "t" => Item::Literal(b'\t'),
+        "b" | "h" | "B" => Item::MonthName { short: code != "B" },
+        "a" | "A" => Item::WeekdayName { short: code == "a" },
+        "p" => Item::Meridiem,
+        "g" | "3f" => Item::Fraction { digits: 3 },
+        "f" | "6f" => Item::Fraction { digits: 6 },
+        "n" | "9f" => Item::Fraction { digits: 9 },
+        ".f" => Item::OptionalFraction,
+        "z" | ":z" => Item::Offset { always_minutes: code == ":z" },
+        "Z" => Item::ZoneName,
+        "s" => Item::UnixSeconds,
+        _ => return number(code),
+    })
+}
+
+fn number(code: &str) -> Option<Item> {
+    let letter = code.strip_prefix('-').unwrap_or(code);
+    let (part, width) = match letter {
+        "Y" => (Part::Year, 4),
+        "y" => (Part::YearOfCentury, 2),
+        "G" => (Part::IsoYear, 4),
+        "m" => (Part::Month, 2),
+        "d" | "e" => (Part::Day, 2),
+        "j" => (Part::DayOfYear, 3),
+        "V" => (Part::IsoWeek, 2),
+        "U" => (Part::WeekFromSunday, 2),
+        "W" => (Part::WeekFromMonday, 2),
+        "u" => (Part::IsoWeekday, 1),
+        "w" => (Part::WeekdayFromSunday, 1),
+        "H" | "k" => (Part::Hour, 2),
+        "I" | "l" => (Part::Hour12, 2),
+        "M" => (Part::Minute, 2),
+        "S" => (Part::Second, 2),
+        _ => return None,
+    };
+    let padding = if matches!(letter, "e" | "k" | "l") { b' ' } else { b'0' };
+    Some(Item::Number { part, width, padding: (letter == code).then_some(padding) })
+}
