@@ -1,155 +1,187 @@
 //! The mappers: one file for each, and the chain that runs them.
+//!
+//! A step's file holds its arguments, a `bind` that checks them in a [`Scope`], the bound
+//! [`Step`], and the [`Kernel`] that each worker makes of it. Batches are pushed down the chain:
+//! a kernel that makes text keeps it in a buffer of its own, and hands a shorter-lived batch to
+//! [`Next`], which also takes its failures.
 
-use std::sync::Arc;
+mod assert;
+mod case;
+mod chain;
+mod counter;
+mod explode;
+mod fields;
+mod filter;
+mod joined;
+mod json_extract;
+mod kv_extract;
+mod layout;
+mod next;
+mod parse;
+mod pattern;
+mod regex_extract;
+mod reshape;
+mod rewrite;
+mod scope;
+mod set;
+mod split;
+mod tables;
+mod tally;
+mod tokenize;
+mod trim;
+
+use std::any::Any;
+use std::fmt::Debug;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::bind::Binder;
-use crate::data::{Batch, Failure, Schema};
-use crate::error::Result;
-use crate::syntax::{Located, Place, Recovered};
+pub(crate) use chain::{Chain, ChainRunner, StepInfo};
+pub(crate) use next::Rejection;
+pub(crate) use tables::{JoinTables, TableSchemas};
+pub(crate) use tally::{CounterName, Tally};
 
-/// One step of a `map`.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum StepArgs {}
+use crate::bind::Bound;
+use crate::data::{Batch, Type};
+use crate::error::Result;
+use crate::syntax::{Entries, List, Located, Recovered};
+use joined::Case;
+use next::Next;
+use scope::Scope;
 
 /// A `map` as it is written.
 pub(crate) type MapArgs = Vec<Located<Recovered<StepArgs>>>;
 
-/// What a step is, for `explain`, the language server and reports.
-#[derive(Debug, Clone)]
-pub(crate) struct StepInfo {
-    pub name: &'static str,
-    pub place: Place,
-    /// Its arguments in a few words.
-    pub detail: String,
-    /// The fields after it.
-    pub output: Schema,
+/// One step of a `map`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Step")]
+pub(crate) enum StepArgs {
+    /// Gives one record for each non-empty token of a text.
+    Tokenize(tokenize::Args),
+    /// Cuts a text into pieces, and writes one string field for each.
+    Split(split::Args),
+    /// Writes one string field for each named group of a regex, from its first match.
+    RegexExtract(regex_extract::Args),
+    /// Reads typed fields from JSON text.
+    JsonExtract(json_extract::Args),
+    /// Reads typed fields from logfmt text, such as `level=info msg="a b" ms=12`.
+    KvExtract(kv_extract::Args),
+    /// Gives one record for each item of a list or a JSON array.
+    Explode(explode::Args),
+    /// Reads string fields as `int`.
+    ParseInt(parse::Args),
+    /// Reads string fields as `float`.
+    ParseFloat(parse::Args),
+    /// Reads string fields as `decimal`. It needs a `scale`.
+    ParseDecimal(parse::Args),
+    /// Reads string fields as `bool`.
+    ParseBool(parse::Args),
+    /// Reads string fields as `date`.
+    ParseDate(parse::Args),
+    /// Reads string fields as `timestamp`.
+    ParseTimestamp(parse::Args),
+    /// Puts string fields in upper case, by Unicode's rules and no locale's: `ß` becomes `SS`.
+    Uppercase(fields::Args),
+    /// Puts string fields in lower case, by Unicode's rules and no locale's.
+    Lowercase(fields::Args),
+    /// Removes Unicode white space from both ends of string fields.
+    Trim(fields::Args),
+    /// Keeps the records where this expression is true.
+    Filter(Located<String>),
+    /// Makes a bad record of each one where this expression is not true.
+    Assert(Located<String>),
+    /// Computes fields from expressions, in order: each one sees those before it.
+    Set(Entries<Located<String>>),
+    /// Keeps only these fields, in this order.
+    Select(List<Located<String>>),
+    /// Removes these fields.
+    Drop(List<Located<String>>),
+    /// Renames fields in place, all at once: `{old: new}`.
+    Rename(Entries<Located<String>>),
+    /// Counts the records that pass, for the report and for `checks`.
+    Counter(counter::Args),
 }
 
-/// The tables that a `join` may name, with their fields.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct TableSchemas(pub Vec<(String, Schema)>);
-
-/// The loaded tables of a run.
-#[derive(Debug, Default)]
-pub(crate) struct JoinTables {}
-
-/// A counter that a `counter` step declares.
-#[derive(Debug, Clone)]
-pub(crate) struct CounterName {
-    pub name: String,
-    /// Whether it has `by`, so that its counters are named `NAME.VALUE`.
-    pub by: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Chain {}
-
-impl Chain {
-    /// Always gives a chain, with as much as is known of each step's fields. It can only be run if
-    /// the binder has no diagnostics.
-    pub fn bind(
-        steps: &[Located<Recovered<StepArgs>>],
-        input: Schema,
-        tables: &TableSchemas,
-        binder: &mut Binder,
-    ) -> Self {
-        todo!()
+impl StepArgs {
+    /// The step's name as it is written.
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Tokenize(_) => "tokenize",
+            Self::Split(_) => "split",
+            Self::RegexExtract(_) => "regex-extract",
+            Self::JsonExtract(_) => "json-extract",
+            Self::KvExtract(_) => "kv-extract",
+            Self::Explode(_) => "explode",
+            Self::ParseInt(_) => "parse-int",
+            Self::ParseFloat(_) => "parse-float",
+            Self::ParseDecimal(_) => "parse-decimal",
+            Self::ParseBool(_) => "parse-bool",
+            Self::ParseDate(_) => "parse-date",
+            Self::ParseTimestamp(_) => "parse-timestamp",
+            Self::Uppercase(_) => "uppercase",
+            Self::Lowercase(_) => "lowercase",
+            Self::Trim(_) => "trim",
+            Self::Filter(_) => "filter",
+            Self::Assert(_) => "assert",
+            Self::Set(_) => "set",
+            Self::Select(_) => "select",
+            Self::Drop(_) => "drop",
+            Self::Rename(_) => "rename",
+            Self::Counter(_) => "counter",
+        }
     }
 
-    /// Continues with the steps of `next`, whose input is this chain's output.
-    pub fn append(&mut self, next: Self) {
-        todo!()
-    }
-
-    /// Keeps the first `steps` written steps. It comes before [`optimize`](Self::optimize).
-    pub fn truncate(&mut self, steps: usize) {
-        todo!()
-    }
-
-    /// One for each written step.
-    pub fn steps(&self) -> &[StepInfo] {
-        todo!()
-    }
-
-    pub fn output(&self) -> &Schema {
-        todo!()
-    }
-
-    pub fn counters(&self) -> Vec<CounterName> {
-        todo!()
-    }
-
-    /// Whether any record can be bad here.
-    pub fn can_reject(&self) -> bool {
-        todo!()
-    }
-
-    /// Takes which output fields are read further on, drops and fuses what that allows, and returns
-    /// which input fields are read.
-    pub fn optimize(&mut self, live: &[bool]) -> Vec<bool> {
-        todo!()
-    }
-
-    /// One worker's state.
-    pub fn runner<'p>(&'p self, tables: &'p JoinTables) -> ChainRunner<'p> {
-        todo!()
-    }
-}
-
-/// A bad record.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Rejection {
-    /// The row of the pushed batch that it comes from.
-    pub origin: u32,
-    /// The step's name, or `input`.
-    pub step: &'static str,
-    pub message: String,
-}
-
-/// What a chain has counted.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Tally {
-    /// The records that entered the chain, less the input's bad ones, then those that left each
-    /// written step.
-    pub records: Vec<u64>,
-    /// The job's own counters by their full names. One without `by` is there even at 0.
-    pub counters: std::collections::BTreeMap<String, u64>,
-}
-
-impl Tally {
-    pub fn merge(&mut self, other: Self) {
-        todo!()
-    }
-
-    /// Fails if a counter of `declared` has over 1,000 values.
-    pub fn check_limits(&self, declared: &[CounterName]) -> Result<()> {
-        todo!()
+    fn bind(&self, scope: &mut Scope<'_>) -> Bound<Box<dyn Step>> {
+        Ok(match self {
+            Self::Tokenize(args) => Box::new(tokenize::bind(args, scope)?),
+            Self::Split(args) => Box::new(split::bind(args, scope)?),
+            Self::RegexExtract(args) => Box::new(regex_extract::bind(args, scope)?),
+            Self::JsonExtract(args) => Box::new(json_extract::bind(args, scope)?),
+            Self::KvExtract(args) => Box::new(kv_extract::bind(args, scope)?),
+            Self::Explode(args) => Box::new(explode::bind(args, scope)?),
+            Self::ParseInt(args) => Box::new(parse::bind(args, Type::Int, scope)?),
+            Self::ParseFloat(args) => Box::new(parse::bind(args, Type::Float, scope)?),
+            Self::ParseDecimal(args) => Box::new(parse::bind_decimal(args, scope)?),
+            Self::ParseBool(args) => Box::new(parse::bind(args, Type::Bool, scope)?),
+            Self::ParseDate(args) => Box::new(parse::bind(args, Type::Date, scope)?),
+            Self::ParseTimestamp(args) => Box::new(parse::bind(args, Type::Timestamp, scope)?),
+            Self::Uppercase(args) => Box::new(case::bind(args, Case::Upper, scope)?),
+            Self::Lowercase(args) => Box::new(case::bind(args, Case::Lower, scope)?),
+            Self::Trim(args) => Box::new(trim::bind(args, scope)?),
+            Self::Filter(source) => Box::new(filter::bind(source, scope)?),
+            Self::Assert(source) => Box::new(assert::bind(source, scope)?),
+            Self::Set(entries) => Box::new(set::bind(entries, scope)?),
+            Self::Select(names) => Box::new(reshape::bind_select(names, scope)?),
+            Self::Drop(names) => Box::new(reshape::bind_drop(names, scope)?),
+            Self::Rename(pairs) => Box::new(reshape::bind_rename(pairs, scope)?),
+            Self::Counter(args) => Box::new(counter::bind(args, scope)?),
+        })
     }
 }
 
-pub(crate) struct ChainRunner<'p> {
-    chain: &'p Chain,
+/// A bound step, which all workers share.
+trait Step: Any + Debug + Send + Sync {
+    /// Whether it can make a bad record.
+    fn can_reject(&self) -> bool;
+
+    /// Takes which output fields are read further on, and returns which input fields are read.
+    /// Until this is called, every field is.
+    fn keep(&mut self, live: &[bool]) -> Vec<bool>;
+
+    fn kernel<'p>(&'p self, tables: &'p JoinTables) -> Box<dyn Kernel + 'p>;
 }
 
-impl ChainRunner<'_> {
-    /// Runs the steps on a batch whose rows at `failures` the input could not read. The results go
-    /// to `sink` in order, in bounded batches that are not empty. The bad records are returned in
-    /// the order in which a run of one record at a time would meet them.
-    pub fn push(
-        &mut self,
-        batch: Batch<'_>,
-        failures: Vec<Failure>,
-        sink: &mut dyn FnMut(Batch<'_>) -> Result<()>,
-    ) -> Result<Vec<Rejection>> {
-        todo!()
-    }
+/// One worker's instance of a step. A step with no state is its own kernel.
+trait Kernel: Send {
+    /// Takes a batch that is not empty. An error fails the job; bad records go to `next`.
+    fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()>;
 
-    /// What was counted since the last call.
-    pub fn take_tally(&mut self) -> Tally {
-        todo!()
-    }
+    /// Moves what it has counted to `tally`.
+    fn drain_counters(&mut self, _tally: &mut Tally) {}
+}
+
+/// Names for a step's description.
+fn listed<'n>(names: impl IntoIterator<Item = &'n Located<String>>) -> String {
+    names.into_iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", ")
 }

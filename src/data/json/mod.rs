@@ -19,3 +19,25 @@ pub(crate) fn scalar_text<'a>(
 ) -> Result<Option<&'a str>, String> {
     todo!()
 }
+
+/// The inside of a string, with its escapes replaced.
+pub(crate) fn unescape<'a>(escaped: &str, arena: &'a bumpalo::Bump) -> &'a str {
+    todo!()
+}
+
+/// The items of a valid array.
+pub(crate) struct Items<'t>(&'t str);
+
+impl<'t> Items<'t> {
+    pub fn of(json: &'t str) -> Option<Self> {
+        todo!()
+    }
+}
+
+impl<'t> Iterator for Items<'t> {
+    type Item = &'t str;
+
+    fn next(&mut self) -> Option<&'t str> {
+        todo!()
+    }
+}

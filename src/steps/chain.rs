@@ -1,0 +1,163 @@
+//! A `map`: its steps bound in order, and one worker's run of them.
+
+use super::next::{Next, OnError, Rejection, Stage};
+use super::{CounterName, JoinTables, Scope, Step, StepArgs, TableSchemas, Tally, rewrite};
+use crate::bind::Binder;
+use crate::data::{Batch, Failure, Schema};
+use crate::error::Result;
+use crate::syntax::{Located, Place, Recovered};
+
+/// Each step calls the next, so their number bounds the depth of the stack.
+const MOST_STEPS: usize = 500;
+
+/// What a step is, for `explain`, the language server and reports.
+#[derive(Debug, Clone)]
+pub(crate) struct StepInfo {
+    pub name: &'static str,
+    pub place: Place,
+    /// Its arguments in a few words.
+    pub detail: String,
+    /// The fields after it.
+    pub output: Schema,
+    pub(super) counter: Option<CounterName>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Chain {
+    input: Schema,
+    infos: Vec<StepInfo>,
+    /// One for each of `infos`, up to the first with a mistake.
+    steps: Vec<Box<dyn Step>>,
+}
+
+impl Chain {
+    /// Always gives a chain, with as much as is known of each step's fields. It can only be run if
+    /// the binder has no diagnostics.
+    pub fn bind(
+        steps: &[Located<Recovered<StepArgs>>],
+        input: Schema,
+        tables: &TableSchemas,
+        binder: &mut Binder,
+    ) -> Self {
+        let mut chain = Self { input, infos: Vec::new(), steps: Vec::new() };
+        for step in steps {
+            if chain.infos.len() == MOST_STEPS {
+                let message = format!("a `map` can have at most {MOST_STEPS} steps");
+                binder.error(step.place, message, "one `set` can compute many fields");
+                chain.add_unreadable(step.place);
+                break;
+            }
+            match &step.0 {
+                Some(args) => chain.add(args, step.place, tables, binder),
+                None => chain.add_unreadable(step.place),
+            }
+        }
+        chain
+    }
+
+    fn add(&mut self, args: &StepArgs, place: Place, tables: &TableSchemas, binder: &mut Binder) {
+        let earlier_mistakes = binder.diagnostics.len();
+        let (number, input) = (self.infos.len() + 1, self.output().clone());
+        let mut scope = Scope::new(args.name(), number, place, input, tables, binder);
+        let bound = args.bind(&mut scope);
+        let info = scope.finish();
+        if let Ok(step) = bound
+            && self.is_sound()
+            && binder.diagnostics.len() == earlier_mistakes
+        {
+            self.steps.push(step);
+        }
+        self.infos.push(info);
+    }
+
+    fn add_unreadable(&mut self, place: Place) {
+        let (detail, output) = (String::new(), Schema::uncertain());
+        self.infos.push(StepInfo { name: "step", place, detail, output, counter: None });
+    }
+
+    fn is_sound(&self) -> bool {
+        self.steps.len() == self.infos.len()
+    }
+
+    /// Continues with the steps of `next`, whose input is this chain's output.
+    pub fn append(&mut self, next: Self) {
+        if self.is_sound() {
+            self.steps.extend(next.steps);
+        }
+        self.infos.extend(next.infos);
+    }
+
+    /// Keeps the first `steps` written steps. It comes before [`optimize`](Self::optimize).
+    pub fn truncate(&mut self, steps: usize) {
+        self.infos.truncate(steps);
+        self.steps.truncate(steps);
+    }
+
+    /// One for each written step.
+    pub fn steps(&self) -> &[StepInfo] {
+        &self.infos
+    }
+
+    pub fn output(&self) -> &Schema {
+        self.infos.last().map_or(&self.input, |last| &last.output)
+    }
+
+    pub fn counters(&self) -> Vec<CounterName> {
+        self.infos.iter().filter_map(|info| info.counter.clone()).collect()
+    }
+
+    /// Whether any record can be bad here.
+    pub fn can_reject(&self) -> bool {
+        self.steps.iter().any(|step| step.can_reject())
+    }
+
+    /// Takes which output fields are read further on, drops and fuses what that allows, and returns
+    /// which input fields are read. It is called once.
+    pub fn optimize(&mut self, live: &[bool]) -> Vec<bool> {
+        if !self.is_sound() {
+            return vec![true; self.input.len()];
+        }
+        let read = self.steps.iter_mut().rfold(live.to_vec(), |live, step| step.keep(&live));
+        rewrite::apply(&mut self.steps);
+        read
+    }
+
+    /// One worker's state.
+    pub fn runner<'p>(&'p self, tables: &'p JoinTables) -> ChainRunner<'p> {
+        let steps = self.infos.iter().zip(&self.steps);
+        let stages = steps.map(|(info, step)| Stage::new(info.name, step.kernel(tables)));
+        ChainRunner { entered: 0, stages: stages.collect() }
+    }
+}
+
+pub(crate) struct ChainRunner<'p> {
+    entered: u64,
+    stages: Vec<Stage<'p>>,
+}
+
+impl ChainRunner<'_> {
+    /// Runs the steps on a batch whose rows at `failures` the input could not read. The results go
+    /// to `sink` in order, in bounded batches that are not empty. The bad records are returned in
+    /// the order in which a run of one record at a time would meet them.
+    pub fn push(
+        &mut self,
+        batch: Batch<'_>,
+        failures: Vec<Failure>,
+        sink: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<Vec<Rejection>> {
+        let mut rejections = Vec::new();
+        let mut first = Next::of_input(&mut self.entered, &mut self.stages, sink, &mut rejections);
+        first.push_checked(batch, failures, OnError::Fail)?;
+        // Those of one origin are in order already.
+        rejections.sort_by_key(|rejection| rejection.origin);
+        Ok(rejections)
+    }
+
+    /// What was counted since the last call.
+    pub fn take_tally(&mut self) -> Tally {
+        let mut tally = Tally::default();
+        tally.records.push(std::mem::take(&mut self.entered));
+        self.stages.iter_mut().for_each(|stage| stage.drain(&mut tally));
+        tally
+    }
+}

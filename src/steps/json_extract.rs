@@ -1,0 +1,84 @@
+//! `json-extract`: typed fields from JSON text.
+
+use bumpalo::Bump;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::layout::Layout;
+use super::next::OnError;
+use super::scope::{Accepted, Source};
+use super::{JoinTables, Kernel, Next, Scope, Step};
+use crate::bind::{Bound, Declarations, JsonFields, Locator};
+use crate::data::{Batch, Type};
+use crate::error::Result;
+use crate::syntax::Located;
+
+/// The JSON to read, and the fields to take from it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "JsonExtract")]
+pub(crate) struct Args {
+    /// The `string` or `json` field to read. A null or blank text gives nulls. Default: `line`.
+    from: Option<Located<String>>,
+    /// The fields to write. Each is read from the key of its name, or from its `path`. A missing
+    /// value is null, and of repeated keys the last wins.
+    fields: Declarations,
+    /// Whether `from` stays in the record. Default: `false`.
+    #[serde(default)]
+    keep_from: bool,
+    /// What becomes of a record that is not JSON, or has a value that is not of its type. Default:
+    /// `fail`.
+    #[serde(default)]
+    on_error: OnError,
+}
+
+#[derive(Debug)]
+pub(super) struct JsonExtract {
+    source: Source,
+    fields: JsonFields,
+    on_error: OnError,
+    layout: Layout,
+}
+
+pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<JsonExtract> {
+    let accepted = Accepted {
+        test: |ty| *ty == Type::String || ty.is_json_text(),
+        description: "a string or json",
+    };
+    let source = scope.take_source(args.from.as_ref(), args.keep_from, accepted);
+    let declared = scope.write_declared(&args.fields, Locator::Path)?;
+    let fields = JsonFields::bind(declared, scope.binder)?;
+    Ok(JsonExtract { source: source?, fields, on_error: args.on_error, layout: scope.layout() })
+}
+
+impl Step for JsonExtract {
+    fn can_reject(&self) -> bool {
+        self.on_error == OnError::Fail
+    }
+
+    fn keep(&mut self, live: &[bool]) -> Vec<bool> {
+        let read = self.layout.keep(live, [self.source.position]);
+        self.fields.keep(self.layout.wanted());
+        read
+    }
+
+    fn kernel<'p>(&'p self, _: &'p JoinTables) -> Box<dyn Kernel + 'p> {
+        Box::new(JsonKernel { step: self, arena: Bump::new() })
+    }
+}
+
+struct JsonKernel<'p> {
+    step: &'p JsonExtract,
+    arena: Bump,
+}
+
+impl Kernel for JsonKernel<'_> {
+    fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()> {
+        self.arena.reset();
+        let JsonExtract { source, fields, on_error, layout } = self.step;
+        let mut failures = Vec::new();
+        let texts = batch.columns[source.position].texts();
+        let written = fields.extract(texts, &self.arena, &mut failures);
+        next.push_written(batch, layout, written, failures, *on_error)
+    }
+}

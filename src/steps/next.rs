@@ -1,0 +1,171 @@
+//! The rest of the chain as a kernel sees it, and the one place where failed rows leave a batch.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::layout::Layout;
+use super::{Kernel, Tally};
+use crate::data::{Batch, Column, Failure, Values};
+use crate::error::Result;
+
+/// What becomes of a record that the step cannot read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum OnError {
+    /// It is a bad record.
+    #[default]
+    Fail,
+    /// It is dropped, and not counted as bad.
+    Drop,
+    /// It goes on, with null in every field that the step writes.
+    Keep,
+}
+
+impl OnError {
+    /// Under `keep`, turns the failures into nulls in the columns that the step wrote.
+    pub fn forgive(self, written: &mut [Column<'_>], failures: &mut Vec<Failure>) {
+        if self == Self::Keep {
+            for failure in failures.drain(..) {
+                written.iter_mut().for_each(|column| erase(column, failure.row as usize));
+            }
+        }
+    }
+}
+
+fn erase(column: &mut Column<'_>, row: usize) {
+    match &mut column.values {
+        Values::Unused => return,
+        Values::Int(values) => values[row] = 0,
+        Values::Wide(values) => values[row] = 0,
+        Values::Float(values) => values[row] = 0.0,
+        Values::Text(values) => values[row] = "",
+    }
+    column.nulls.set(row);
+}
+
+/// A bad record.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Rejection {
+    /// The row of the pushed batch that it comes from.
+    pub origin: u32,
+    /// The step's name, or `input`.
+    pub step: &'static str,
+    pub message: String,
+}
+
+/// A step in one worker's chain.
+pub(super) struct Stage<'p> {
+    name: &'static str,
+    kernel: Box<dyn Kernel + 'p>,
+    passed: u64,
+}
+
+impl<'p> Stage<'p> {
+    pub fn new(name: &'static str, kernel: Box<dyn Kernel + 'p>) -> Self {
+        Self { name, kernel, passed: 0 }
+    }
+
+    pub fn drain(&mut self, tally: &mut Tally) {
+        tally.records.push(std::mem::take(&mut self.passed));
+        self.kernel.drain_counters(tally);
+    }
+}
+
+/// Takes one step's results.
+pub(super) struct Next<'r, 'p> {
+    step: &'static str,
+    passed: &'r mut u64,
+    rest: &'r mut [Stage<'p>],
+    sink: &'r mut dyn FnMut(Batch<'_>) -> Result<()>,
+    rejections: &'r mut Vec<Rejection>,
+}
+
+impl<'r, 'p> Next<'r, 'p> {
+    pub fn of_input(
+        passed: &'r mut u64,
+        rest: &'r mut [Stage<'p>],
+        sink: &'r mut dyn FnMut(Batch<'_>) -> Result<()>,
+        rejections: &'r mut Vec<Rejection>,
+    ) -> Self {
+        Self { step: "input", passed, rest, sink, rejections }
+    }
+
+    /// Passes a batch on, unless it is empty.
+    pub fn push(&mut self, batch: Batch<'_>) -> Result<()> {
+        if batch.is_empty() {
+            return Ok(());
+        }
+        *self.passed += batch.len() as u64;
+        match self.following() {
+            Some((kernel, mut next)) => kernel.push(batch, &mut next),
+            None => (self.sink)(batch),
+        }
+    }
+
+    fn following(&mut self) -> Option<(&mut (dyn Kernel + 'p), Next<'_, 'p>)> {
+        let (Stage { name, kernel, passed }, rest) = self.rest.split_first_mut()?;
+        let next = Next { step: name, passed, rest, sink: self.sink, rejections: self.rejections };
+        Some((kernel.as_mut(), next))
+    }
+
+    /// Passes on a batch with the columns that the step wrote for it.
+    pub fn push_written<'a>(
+        &mut self,
+        batch: Batch<'a>,
+        layout: &Layout,
+        mut written: Vec<Column<'a>>,
+        mut failures: Vec<Failure>,
+        on_error: OnError,
+    ) -> Result<()> {
+        on_error.forgive(&mut written, &mut failures);
+        self.push_checked(layout.arrange(batch, written), failures, on_error)
+    }
+
+    /// Passes on the rows that did not fail.
+    pub fn push_checked(
+        &mut self,
+        batch: Batch<'_>,
+        failures: Vec<Failure>,
+        on_error: OnError,
+    ) -> Result<()> {
+        if failures.is_empty() {
+            return self.push(batch);
+        }
+        let rows = 0..batch.len() as u32;
+        self.sift(&batch.origins, rows, failures, on_error, |next, rows| {
+            next.push(batch.take(rows))
+        })
+    }
+
+    /// Calls `pass` with those of the ascending `rows` that did not fail, and rejects the failures
+    /// unless the step drops them.
+    ///
+    /// Taken one at a time, an earlier row of a failure's origin would reach the end of the chain,
+    /// or fail on the way, first. So the rows are passed in runs that end at such failures.
+    pub fn sift(
+        &mut self,
+        origins: &[u32],
+        rows: impl IntoIterator<Item = u32>,
+        mut failures: Vec<Failure>,
+        on_error: OnError,
+        mut pass: impl FnMut(&mut Self, &[u32]) -> Result<()>,
+    ) -> Result<()> {
+        Failure::settle(&mut failures);
+        let mut rows = rows.into_iter().peekable();
+        let mut run = Vec::new();
+        for Failure { row: failed, message } in failures {
+            run.extend(std::iter::from_fn(|| rows.next_if(|&row| row < failed)));
+            rows.next_if_eq(&failed);
+            if on_error == OnError::Fail {
+                let origin = origins[failed as usize];
+                if run.last().is_some_and(|&row| origins[row as usize] == origin) {
+                    pass(self, &run)?;
+                    run.clear();
+                }
+                self.rejections.push(Rejection { origin, step: self.step, message });
+            }
+        }
+        run.extend(rows);
+        pass(self, &run)
+    }
+}

@@ -1,0 +1,125 @@
+//! `regex-extract`: one string field for each named group.
+
+use regex::{CaptureLocations, Regex};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::layout::Layout;
+use super::next::OnError;
+use super::scope::{Accepted, Source};
+use super::{JoinTables, Kernel, Next, Scope, Step, pattern};
+use crate::bind::Bound;
+use crate::data::{Batch, Column, Failure, Type, Value, excerpt};
+use crate::error::Result;
+use crate::syntax::Located;
+
+/// A regex whose named groups become fields.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "RegexExtract")]
+pub(crate) struct Args {
+    /// The string field to search. Default: `line`.
+    from: Option<Located<String>>,
+    /// The regex, which is not anchored. Each group `(?P<name>...)` becomes a string field, null
+    /// if the group took no part in the match.
+    pattern: Located<String>,
+    /// Whether `from` stays in the record. Default: `false`.
+    #[serde(default)]
+    keep_from: bool,
+    /// What becomes of a record that does not match. Default: `fail`.
+    #[serde(default)]
+    on_error: OnError,
+}
+
+#[derive(Debug)]
+pub(super) struct RegexExtract {
+    source: Source,
+    regex: Regex,
+    /// For each written column, its group's number.
+    groups: Vec<usize>,
+    on_error: OnError,
+    layout: Layout,
+}
+
+pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<RegexExtract> {
+    let source = scope.take_source(args.from.as_ref(), args.keep_from, Accepted::STRING);
+    let regex = compile(&args.pattern, scope).inspect_err(|_| scope.schema.uncertain = true)?;
+    let named = regex.capture_names().enumerate();
+    let (groups, names): (Vec<_>, Vec<_>) =
+        named.filter_map(|(group, name)| Some((group, name?))).unzip();
+    scope.describe_results(&names.join(", "));
+    for name in names {
+        scope.write(&Located { value: name.into(), place: args.pattern.place }, Ok(Type::String));
+    }
+    let layout = scope.layout();
+    Ok(RegexExtract { source: source?, regex, groups, on_error: args.on_error, layout })
+}
+
+fn compile(pattern: &Located<String>, scope: &mut Scope<'_>) -> Bound<Regex> {
+    let regex = pattern::compile(pattern, scope.binder)?;
+    if regex.capture_names().flatten().next().is_none() {
+        let help = "write `(?P<name>...)` around each part that is to become a field";
+        return Err(scope.binder.error(pattern.place, "the pattern has no named group", help));
+    }
+    Ok(regex)
+}
+
+impl RegexExtract {
+    #[cold]
+    fn mismatch(&self, row: usize, text: &str) -> Failure {
+        if self.on_error != OnError::Fail {
+            return Failure::new(row, "");
+        }
+        let message = format!(
+            "field `{}`: {} does not match the pattern; `on-error: drop` skips such records",
+            self.source.name,
+            excerpt(text)
+        );
+        Failure::new(row, message)
+    }
+}
+
+impl Step for RegexExtract {
+    fn can_reject(&self) -> bool {
+        self.on_error == OnError::Fail
+    }
+
+    fn keep(&mut self, live: &[bool]) -> Vec<bool> {
+        self.layout.keep(live, [self.source.position])
+    }
+
+    fn kernel<'p>(&'p self, _: &'p JoinTables) -> Box<dyn Kernel + 'p> {
+        // A clone has scratch space of its own, which no other thread contends for.
+        let regex = self.regex.clone();
+        Box::new(RegexKernel { step: self, locations: regex.capture_locations(), regex })
+    }
+}
+
+struct RegexKernel<'p> {
+    step: &'p RegexExtract,
+    regex: Regex,
+    locations: CaptureLocations,
+}
+
+impl Kernel for RegexKernel<'_> {
+    fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()> {
+        let step = self.step;
+        let source = &batch.columns[step.source.position];
+        let column = |_| Column::with_capacity(&Type::String, batch.len());
+        let mut written: Vec<_> = step.groups.iter().map(column).collect();
+        let mut failures = Vec::new();
+        for (row, text) in source.texts().iter().enumerate() {
+            let null = source.nulls.get(row);
+            let matched = !null && self.regex.captures_read(&mut self.locations, text).is_some();
+            if !null && !matched {
+                failures.push(step.mismatch(row, text));
+            }
+            for (column, &group) in written.iter_mut().zip(&step.groups) {
+                let span = self.locations.get(group).filter(|_| matched);
+                column
+                    .push(span.map_or(Value::Null, |(start, end)| Value::Text(&text[start..end])));
+            }
+        }
+        next.push_written(batch, &step.layout, written, failures, step.on_error)
+    }
+}

@@ -1,0 +1,94 @@
+//! `set`: computes fields from expressions, in order.
+
+use bumpalo::Bump;
+
+use super::layout::Layout;
+use super::next::OnError;
+use super::{JoinTables, Kernel, Next, Scope, Step, listed};
+use crate::bind::{Bound, Reported};
+use crate::data::{Batch, Column, Failure};
+use crate::error::Result;
+use crate::expr::Expr;
+use crate::syntax::Located;
+
+/// The batch is widened to the output's fields first, and each entry then fills its own column.
+#[derive(Debug)]
+pub(super) struct Set {
+    entries: Vec<Entry>,
+    inputs: usize,
+    outputs: usize,
+    layout: Layout,
+}
+
+#[derive(Debug)]
+struct Entry {
+    name: String,
+    position: usize,
+    expr: Expr,
+}
+
+pub(super) fn bind(
+    entries: &[(Located<String>, Located<String>)],
+    scope: &mut Scope<'_>,
+) -> Bound<Set> {
+    scope.detail = listed(entries.iter().map(|(name, _)| name));
+    scope.require_fields(entries.len(), "`set: {total: price * quantity}`")?;
+    let inputs = scope.schema.len();
+    let bind_entry = |(name, source): &(Located<String>, Located<String>)| {
+        let expr = Expr::bind(source, &scope.schema, scope.binder);
+        scope.write(name, expr.as_ref().map(|expr| expr.ty().clone()).map_err(|_| Reported));
+        let position = scope.schema.position(name).ok_or(Reported)?;
+        Ok(Entry { name: name.value.clone(), position, expr: expr? })
+    };
+    let entries: Vec<Bound<Entry>> = entries.iter().map(bind_entry).collect();
+    let entries = entries.into_iter().collect::<Bound<_>>()?;
+    let outputs = scope.schema.len();
+    Ok(Set { entries, inputs, outputs, layout: Layout::unchanged(outputs) })
+}
+
+impl Step for Set {
+    fn can_reject(&self) -> bool {
+        self.entries.iter().any(|entry| entry.expr.can_fail())
+    }
+
+    fn keep(&mut self, live: &[bool]) -> Vec<bool> {
+        let mut live = self.layout.keep(live, []);
+        self.entries.reverse();
+        self.entries.retain(|entry| {
+            let needed = std::mem::take(&mut live[entry.position]) || entry.expr.can_fail();
+            if needed {
+                entry.expr.reads().into_iter().for_each(|read| live[read] = true);
+            }
+            needed
+        });
+        self.entries.reverse();
+        live.truncate(self.inputs);
+        live
+    }
+
+    fn kernel<'p>(&'p self, _: &'p JoinTables) -> Box<dyn Kernel + 'p> {
+        Box::new(SetKernel { step: self, arena: Bump::new() })
+    }
+}
+
+struct SetKernel<'p> {
+    step: &'p Set,
+    arena: Bump,
+}
+
+impl Kernel for SetKernel<'_> {
+    fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()> {
+        self.arena.reset();
+        let mut batch: Batch<'_> = batch;
+        batch.columns.resize_with(self.step.outputs, Column::default);
+        let (mut failures, mut found) = (Vec::new(), Vec::new());
+        for Entry { name, position, expr } in &self.step.entries {
+            batch.columns[*position] = expr.evaluate(&batch, &self.arena, &mut found);
+            failures.extend(found.drain(..).map(|Failure { row, message }| Failure {
+                row,
+                message: format!("field `{name}`: {message}"),
+            }));
+        }
+        next.push_checked(self.step.layout.arrange(batch, Vec::new()), failures, OnError::Fail)
+    }
+}
