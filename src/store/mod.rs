@@ -1,5 +1,23 @@
 //! Memory, sorting and spilling: rows of bytes go in, and come out in key order.
+//!
+//! Each worker fills a [`SortBuffer`], sorts it while it is in cache, and hands it to the
+//! [`Sorter`] as a run, which stays in memory or is spilled. The runs' sparse indexes then cut
+//! the keys into ranges, each merged by one worker, a cache-sized window at a time.
 
 mod budget;
+mod group_table;
+mod merge;
+mod prefetch;
+mod radix;
+mod ranges;
+mod run;
+mod sorter;
+mod spill;
+mod workspace;
 
 pub(crate) use budget::{Budget, Reservation};
+pub(crate) use group_table::GroupTable;
+pub(crate) use merge::Merger;
+pub(crate) use ranges::{KeyRange, Sampling};
+pub(crate) use sorter::{Quota, SortBuffer, SortedRuns, Sorter};
+pub(crate) use workspace::Workspace;

@@ -1,0 +1,206 @@
+//! Cuts the keys of sorted runs into ranges for tasks, and those into windows for the cache.
+
+use std::collections::BTreeMap;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::radix::RadixSort;
+use super::run::{Cursor, Run, Stop};
+use super::{SortedRuns, Workspace};
+use crate::error::Result;
+use crate::key::{KeyPrefix, Rows};
+
+/// Seeking in every run is paid once for each range, and a range's output waits for its turn.
+const MOST_WINDOWS_PER_RANGE: usize = 4;
+const SAMPLES_PER_PART: usize = 256;
+const MOST_SAMPLES: usize = 1 << 16;
+
+/// The keys from its first window's lower bound up to, but without, `upper`.
+#[derive(Debug, Clone)]
+pub(crate) struct KeyRange {
+    window_starts: Vec<Vec<u8>>,
+    upper: Option<Vec<u8>>,
+    /// About how much it holds.
+    pub weight: usize,
+}
+
+pub(super) struct Window<'r> {
+    pub upper: Option<&'r [u8]>,
+    pub has_one_key: bool,
+}
+
+impl KeyRange {
+    pub fn lower(&self) -> &[u8] {
+        &self.window_starts[0]
+    }
+
+    pub(super) fn windows(&self) -> impl Iterator<Item = Window<'_>> {
+        let uppers = self.window_starts[1..].iter().map(Some).chain([self.upper.as_ref()]);
+        self.window_starts.iter().zip(uppers).map(|(lower, upper)| Window {
+            upper: upper.map(Vec::as_slice),
+            has_one_key: upper.is_some_and(|upper| upper.split_last() == Some((&0, lower))),
+        })
+    }
+
+    /// All the keys of `runs`.
+    pub(super) fn whole(runs: &[Run], space: &Workspace) -> Self {
+        let one_group = KeyPrefix::Values(Vec::new());
+        let starts = window_starts(runs, window_weight(runs, space), &one_group);
+        let weight = runs.iter().map(Run::weight).sum();
+        Self { window_starts: starts.into_keys().collect(), upper: None, weight }
+    }
+}
+
+/// What the parts of a total order are to hold equally many of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sampling {
+    Rows,
+    Groups,
+}
+
+impl SortedRuns {
+    /// Ranges that cover all keys and split no `group`. One starts at each of `cuts`.
+    pub fn ranges(&self, group: &KeyPrefix, cuts: &[Vec<u8>], space: &Workspace) -> Vec<KeyRange> {
+        let weight = window_weight(&self.runs, space);
+        let mut starts = window_starts(&self.runs, weight, group);
+        starts.extend(cuts.iter().map(|cut| (cut.clone(), true)));
+        let windows_per_range = (starts.len() / (8 * space.threads))
+            .min(space.worker_bytes() / 2 / weight)
+            .clamp(1, MOST_WINDOWS_PER_RANGE);
+
+        let mut ranges: Vec<KeyRange> = Vec::new();
+        for (start, is_between_groups) in starts {
+            match ranges.last_mut() {
+                Some(last)
+                    if (!is_between_groups || last.window_starts.len() < windows_per_range)
+                        && cuts.binary_search(&start).is_err() =>
+                {
+                    last.window_starts.push(start);
+                    last.weight += weight;
+                    continue;
+                }
+                Some(last) => last.upper = Some(start.clone()),
+                None => {}
+            }
+            ranges.push(KeyRange { window_starts: vec![start], upper: None, weight });
+        }
+        ranges
+    }
+
+    /// All the keys as one range.
+    pub fn whole(&self, space: &Workspace) -> KeyRange {
+        KeyRange::whole(&self.runs, space)
+    }
+
+    /// At most `parts - 1` ascending keys that cut the rows into about equal parts, and no `group`.
+    pub fn quantiles(
+        &self,
+        parts: usize,
+        group: &KeyPrefix,
+        sampling: Sampling,
+        space: &Workspace,
+    ) -> Result<Vec<Vec<u8>>> {
+        let wanted = parts.saturating_mul(SAMPLES_PER_PART).clamp(MOST_SAMPLES / 16, MOST_SAMPLES);
+        let samples = self.sample(wanted, group, sampling, space)?;
+        let (mut cuts, mut left, mut filled) = (Vec::new(), samples.len(), 0);
+        for equal in samples.chunk_by(|a, b| a == b) {
+            // Each part aims at an equal share of what is left, so a huge group costs one part.
+            let parts_left = parts - cuts.len();
+            if parts_left > 1 && filled > 0 && (2 * filled + equal.len()) * parts_left > 2 * left {
+                cuts.push(equal[0].clone());
+                (left, filled) = (left - filled, 0);
+            }
+            filled += equal.len();
+        }
+        Ok(cuts)
+    }
+
+    /// The groups of the rows with the lowest hashes, sorted. That is an even sample, whatever the
+    /// order of the input, and all of a small one.
+    fn sample(
+        &self,
+        wanted: usize,
+        group: &KeyPrefix,
+        sampling: Sampling,
+        space: &Workspace,
+    ) -> Result<Vec<Vec<u8>>> {
+        let (mut lowest, mut block) = (BTreeMap::new(), Rows::default());
+        let (mut seen, mut ceiling, mut bytes) = (0u64, u64::MAX, 0);
+        for run in &self.runs {
+            let mut cursor = Cursor::seek(run, &[])?;
+            while cursor.copy_some(&Stop::new(None), &mut block)? {
+                space.check_cancelled()?;
+                for key in block.all().keys() {
+                    seen += 1;
+                    let hash = match sampling {
+                        Sampling::Rows => xxh3_64(&seen.to_le_bytes()),
+                        Sampling::Groups => xxh3_64(group.of(key)),
+                    };
+                    if hash >= ceiling || lowest.contains_key(&hash) {
+                        continue;
+                    }
+                    bytes += lowest.entry(hash).or_insert(group.of(key).to_vec()).len();
+                    if (lowest.len() > wanted || bytes > space.worker_bytes())
+                        && let Some((highest, dropped)) = lowest.pop_last()
+                    {
+                        (ceiling, bytes) = (highest, bytes - dropped.len());
+                    }
+                }
+                block.clear();
+            }
+        }
+        let mut samples: Vec<_> = lowest.into_values().collect();
+        samples.sort_unstable();
+        Ok(samples)
+    }
+}
+
+/// A window takes a few blocks from each run, or the blocks that it shares with its neighbours
+/// would be most of its cost.
+fn window_weight(runs: &[Run], space: &Workspace) -> usize {
+    let one_block_of_each: usize = runs.iter().map(Run::block_weight).sum();
+    (2 * one_block_of_each).min(space.worker_bytes() / 2).max(space.tuning.sort_bytes)
+}
+
+/// The lower bounds of windows of about `weight`, each with whether it lies between two groups.
+fn window_starts(runs: &[Run], weight: usize, group: &KeyPrefix) -> BTreeMap<Vec<u8>, bool> {
+    let (mut bounds, mut weights) = (Rows::default(), Vec::new());
+    for run in runs {
+        // Equal bounds are one sample, so a long key that fills many blocks is copied once.
+        let mut previous = None;
+        for (bound, weight) in run.samples() {
+            if previous.replace(bound) != Some(bound) {
+                bounds.push_key(bound);
+                weights.push(0);
+            }
+            *weights.last_mut().expect("the first bound was added") += weight;
+        }
+    }
+    let (mut sort, bounds) = (RadixSort::default(), bounds.all());
+    sort.sort(bounds);
+    let samples = sort.batches(usize::MAX).flatten();
+    let mut samples = samples.map(|row| (bounds.key(bounds.spans[row]), weights[row])).peekable();
+
+    let mut starts = BTreeMap::from([(Vec::new(), true)]);
+    let mut filled = 0;
+    while let Some((key, mut here)) = samples.next() {
+        while let Some((_, more)) = samples.next_if(|(next, _)| *next == key) {
+            here += more;
+        }
+        let is_heavy = here > weight;
+        if filled >= weight || is_heavy {
+            let between_groups = starts.insert(group.of(key).to_vec(), true).is_none();
+            if !between_groups || is_heavy {
+                starts.entry(key.to_vec()).or_insert(false);
+            }
+            filled = 0;
+        }
+        if is_heavy {
+            // The very next key, which leaves this one a window of its own.
+            starts.insert([key, &[0]].concat(), false);
+        } else {
+            filled += here;
+        }
+    }
+    starts
+}

@@ -1,0 +1,315 @@
+//! Sorted rows with a sparse index, in memory or on disk.
+//!
+//! A row is the lengths of its key and payload, then their bytes. The lengths take a byte each,
+//! or if one is too long `FF` and four bytes each. Rows form blocks, and the index holds a lower
+//! bound of each block's keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::radix::{key_word, shared_length};
+use super::spill::SpillFile;
+use super::{Reservation, Workspace};
+use crate::error::Result;
+use crate::key::{RowSlice, Rows, Span};
+
+const LONG_LENGTHS: u8 = 0xFF;
+/// Lets [`key_word`] read a whole word of the last row.
+const PADDING: usize = 8;
+/// A bound is cut this far past where it first differs from the key before, so that it still
+/// tells well where its block lies among the keys of other runs.
+const BOUND_MARGIN: usize = 12;
+/// How much is gathered for one write to disk.
+const WRITE_BYTES: usize = 256 << 10;
+
+#[derive(Debug)]
+struct Block {
+    offset: u64,
+    length: usize,
+    rows: u32,
+    /// Only on disk.
+    checksum: u32,
+    /// In `Run::bounds`.
+    bound: Range<u32>,
+}
+
+#[derive(Debug)]
+pub(super) struct Run {
+    blocks: Vec<Block>,
+    bounds: Vec<u8>,
+    /// The rows, if they are not in `file`.
+    bytes: Vec<u8>,
+    file: Option<Arc<SpillFile>>,
+    pub memory: Reservation,
+}
+
+impl Run {
+    pub fn is_on_disk(&self) -> bool {
+        self.file.is_some()
+    }
+
+    /// Each block's lower bound and weight.
+    pub fn samples(&self) -> impl ExactSizeIterator<Item = (&[u8], usize)> {
+        let weight = |block: &Block| block.length + block.rows as usize * Rows::OVERHEAD;
+        self.blocks.iter().map(move |block| (self.bound(block), weight(block)))
+    }
+
+    pub fn weight(&self) -> usize {
+        self.samples().map(|(_, weight)| weight).sum()
+    }
+
+    /// About how far a merge may misjudge this run's share of a window.
+    pub fn block_weight(&self) -> usize {
+        self.weight() / self.blocks.len().max(1)
+    }
+
+    /// The memory that it takes.
+    pub fn footprint(&self) -> usize {
+        self.bytes.capacity() + self.bounds.capacity() + self.blocks.capacity() * size_of::<Block>()
+    }
+
+    fn bound(&self, block: &Block) -> &[u8] {
+        &self.bounds[block.bound.start as usize..block.bound.end as usize]
+    }
+}
+
+/// The row at `at`.
+#[inline]
+pub(super) fn span_at(bytes: &[u8], at: usize) -> Span {
+    let (key_len, payload_len) = (bytes[at], bytes[at + 1]);
+    if key_len != LONG_LENGTHS {
+        return Span { start: at + 2, key_len: key_len.into(), payload_len: payload_len.into() };
+    }
+    let length = |at: usize| u32::from_le_bytes(*bytes[at..].first_chunk().expect("a whole row"));
+    Span { start: at + 9, key_len: length(at + 1), payload_len: length(at + 5) }
+}
+
+#[inline]
+fn has_short_lengths(span: Span) -> bool {
+    span.key_len.max(span.payload_len) < LONG_LENGTHS.into()
+}
+
+/// The bytes that a row takes in a run.
+#[inline]
+pub(super) fn stored_length(span: Span) -> usize {
+    span.len() + if has_short_lengths(span) { 2 } else { 9 }
+}
+
+#[inline]
+pub(super) fn store_row(rows: RowSlice<'_>, span: Span, out: &mut Vec<u8>) {
+    if has_short_lengths(span) {
+        out.extend_from_slice(&[span.key_len as u8, span.payload_len as u8]);
+    } else {
+        out.push(LONG_LENGTHS);
+        out.extend_from_slice(&span.key_len.to_le_bytes());
+        out.extend_from_slice(&span.payload_len.to_le_bytes());
+    }
+    out.extend_from_slice(rows.row(span));
+}
+
+pub(super) struct RunWriter<'w> {
+    run: Run,
+    space: &'w Workspace,
+    block_bytes: usize,
+    /// Where in `run.bytes` the last block and the last row start.
+    block_start: usize,
+    row_start: usize,
+    /// How many blocks are in the file already.
+    flushed_blocks: usize,
+}
+
+impl<'w> RunWriter<'w> {
+    /// Starts a run of at most `bytes` in memory.
+    pub fn in_memory(bytes: usize, block_bytes: usize, space: &'w Workspace) -> Self {
+        Self::new(Vec::with_capacity(bytes + PADDING), None, block_bytes, space)
+    }
+
+    pub fn on_disk(file: Arc<SpillFile>, block_bytes: usize, space: &'w Workspace) -> Self {
+        Self::new(Vec::new(), Some(file), block_bytes, space)
+    }
+
+    fn new(bytes: Vec<u8>, file: Option<Arc<SpillFile>>, block_bytes: usize, space: &'w Workspace) -> Self {
+        let memory = space.budget.reservation();
+        let run = Run { blocks: Vec::new(), bounds: Vec::new(), bytes, file, memory };
+        Self { run, space, block_bytes, block_start: 0, row_start: 0, flushed_blocks: 0 }
+    }
+
+    /// Adds sorted rows, none of which is before the last so far.
+    pub fn push(&mut self, rows: RowSlice<'_>) -> Result<()> {
+        let mut rest = rows.spans;
+        while let Some(&first) = rest.first() {
+            let filled = self.run.bytes.len() - self.block_start;
+            if self.run.blocks.is_empty() || filled + first.len() >= self.block_bytes {
+                self.start_block(rows.key(first))?;
+            }
+            let (bytes, end) = (&mut self.run.bytes, self.block_start + self.block_bytes);
+            let mut taken = 0;
+            for &span in rest {
+                if taken > 0 && bytes.len() + span.len() >= end {
+                    break;
+                }
+                self.row_start = bytes.len();
+                store_row(rows, span, bytes);
+                taken += 1;
+            }
+            let block = self.run.blocks.last_mut().expect("a block was started");
+            block.rows += taken as u32;
+            block.length = self.run.bytes.len() - self.block_start;
+            rest = &rest[taken..];
+        }
+        Ok(())
+    }
+
+    fn start_block(&mut self, key: &[u8]) -> Result<()> {
+        let run = &mut self.run;
+        let shared = match run.blocks.is_empty() {
+            true => 0,
+            false => {
+                let last = span_at(&run.bytes, self.row_start);
+                shared_length(&run.bytes[last.start..last.payload_start()], key)
+            }
+        };
+        let bound = &key[..key.len().min(shared + BOUND_MARGIN)];
+        let bound = match run.blocks.last() {
+            Some(last) if run.bound(last) == bound => last.bound.clone(),
+            _ => {
+                run.bounds.extend_from_slice(bound);
+                (run.bounds.len() - bound.len()) as u32..run.bounds.len() as u32
+            }
+        };
+        if self.run.bytes.len() >= WRITE_BYTES {
+            self.flush()?;
+        }
+        self.block_start = self.run.bytes.len();
+        let offset = self.block_start as u64;
+        self.run.blocks.push(Block { offset, length: 0, rows: 0, checksum: 0, bound });
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let Some(file) = &self.run.file else { return Ok(()) };
+        let start = file.append(&self.run.bytes, self.space)?;
+        for block in &mut self.run.blocks[self.flushed_blocks..] {
+            block.checksum = SpillFile::checksum(&self.run.bytes[block.offset as usize..][..block.length]);
+            block.offset += start;
+        }
+        self.flushed_blocks = self.run.blocks.len();
+        self.run.bytes.clear();
+        Ok(())
+    }
+
+    /// The run has reserved no memory yet.
+    pub fn finish(mut self) -> Result<Run> {
+        self.flush()?;
+        if self.run.is_on_disk() {
+            self.run.bytes = Vec::new();
+        } else {
+            self.run.bytes.extend_from_slice(&[0; PADDING]);
+            self.run.bytes.shrink_to_fit();
+        }
+        self.run.blocks.shrink_to_fit();
+        self.run.bounds.shrink_to_fit();
+        Ok(self.run)
+    }
+}
+
+/// The key before which a cursor stops, if there is one.
+pub(super) struct Stop<'k> {
+    key: Option<&'k [u8]>,
+    /// Its first bytes, which settle most comparisons.
+    word: u64,
+}
+
+impl<'k> Stop<'k> {
+    pub fn new(key: Option<&'k [u8]>) -> Self {
+        let mut word = [0; 8];
+        word.iter_mut().zip(key.unwrap_or_default()).for_each(|(to, from)| *to = *from);
+        Self { key, word: u64::from_be_bytes(word) }
+    }
+
+    fn is_after(&self, key: &[u8]) -> bool {
+        self.key.is_none_or(|stop| key < stop)
+    }
+
+    #[inline]
+    fn is_reached(&self, bytes: &[u8], span: Span) -> bool {
+        let word = key_word(bytes, span, 0);
+        word >= self.word && !self.is_after(&bytes[span.start..span.payload_start()])
+    }
+}
+
+/// Reads a run front to back.
+pub(super) struct Cursor<'r> {
+    run: &'r Run,
+    /// The block that follows the one at hand.
+    next_block: usize,
+    /// The block at hand, if the run is on disk.
+    loaded: Vec<u8>,
+    /// What is left of the block at hand.
+    unread: Range<usize>,
+}
+
+impl<'r> Cursor<'r> {
+    /// A cursor at the first key that is not before `lower`.
+    pub fn seek(run: &'r Run, lower: &[u8]) -> Result<Self> {
+        let first = run.blocks.partition_point(|block| run.bound(block) < lower).saturating_sub(1);
+        let mut cursor = Self { run, next_block: first, loaded: Vec::new(), unread: 0..0 };
+        let stop = Stop::new(Some(lower));
+        while cursor.fill(&stop)? {
+            let bytes = if run.is_on_disk() { &cursor.loaded } else { &run.bytes };
+            while !cursor.unread.is_empty() {
+                let span = span_at(bytes, cursor.unread.start);
+                if stop.is_reached(bytes, span) {
+                    return Ok(cursor);
+                }
+                cursor.unread.start = span.start + span.len();
+            }
+        }
+        Ok(cursor)
+    }
+
+    /// Copies the rest of one block, as far as it is before `stop`. Returns whether there may be
+    /// more to copy.
+    pub fn copy_some(&mut self, stop: &Stop<'_>, out: &mut Rows) -> Result<bool> {
+        if !self.fill(stop)? {
+            return Ok(false);
+        }
+        let bytes = if self.run.is_on_disk() { &self.loaded } else { &self.run.bytes };
+        let next = self.run.blocks.get(self.next_block);
+        let is_all_before = next.is_some_and(|next| stop.is_after(self.run.bound(next)));
+        let (Range { start, end }, base) = (self.unread.clone(), out.next_start());
+        let mut at = start;
+        while at < end {
+            let span = span_at(bytes, at);
+            if !is_all_before && stop.is_reached(bytes, span) {
+                break;
+            }
+            out.push_span(Span { start: base + span.start - start, ..span });
+            at = span.start + span.len();
+        }
+        out.push_bytes(&bytes[start..at]);
+        self.unread.start = at;
+        Ok(at == end)
+    }
+
+    /// Moves on to the next block if this one is used up. Returns whether rows are at hand.
+    fn fill(&mut self, stop: &Stop<'_>) -> Result<bool> {
+        if !self.unread.is_empty() {
+            return Ok(true);
+        }
+        let next = self.run.blocks.get(self.next_block);
+        let Some(block) = next.filter(|block| stop.is_after(self.run.bound(block))) else {
+            return Ok(false);
+        };
+        self.next_block += 1;
+        self.unread = match &self.run.file {
+            Some(file) => {
+                self.loaded.resize(block.length + PADDING, 0);
+                file.read(block.offset, block.checksum, &mut self.loaded[..block.length])?;
+                0..block.length
+            }
+            None => block.offset as usize..block.offset as usize + block.length,
+        };
+        Ok(true)
+    }
+}

@@ -1,0 +1,237 @@
+//! Takes rows from all workers, and keeps them as sorted runs within the memory it is given.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+
+use super::merge::visit_sorted;
+use super::radix::RadixSort;
+use super::run::{Run, RunWriter, stored_length};
+use super::spill::SpillFile;
+use super::{KeyRange, Merger, Workspace};
+use crate::error::Result;
+use crate::key::{GroupTracker, KeyPrefix, RowSlice, Rows, Span};
+
+/// How many blocks a sort buffer is cut into, in memory and on disk.
+const MEMORY_BLOCKS: usize = 512;
+const DISK_BLOCKS: usize = 32;
+/// Blocks on disk grow so that there is about one for this many bytes of the budget.
+const BUDGET_PER_DISK_BLOCK: usize = 4096;
+
+/// Keeps the first rows of each group.
+#[derive(Debug)]
+pub(crate) struct Quota<'p> {
+    groups: GroupTracker<'p>,
+    limit: u64,
+    seen: u64,
+    kept: Vec<Span>,
+}
+
+impl<'p> Quota<'p> {
+    pub fn new(group: &'p KeyPrefix, limit: u64) -> Self {
+        Self { groups: GroupTracker::new(group), limit, seen: 0, kept: Vec::new() }
+    }
+
+    /// Takes sorted rows batch by batch. Returns those to keep, and how many groups start.
+    pub fn apply<'a>(&'a mut self, rows: RowSlice<'a>) -> (RowSlice<'a>, u64) {
+        self.kept.clear();
+        let (mut spans, mut groups) = (rows.spans.iter(), 0);
+        self.groups.follow(rows.keys(), |starts_group, _| {
+            groups += u64::from(starts_group);
+            self.seen = if starts_group { 1 } else { self.seen + 1 };
+            self.kept.extend(spans.next().filter(|_| self.seen <= self.limit));
+        });
+        (RowSlice { bytes: rows.bytes, spans: &self.kept }, groups)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Sorter<'p> {
+    space: &'p Workspace,
+    /// The most that its runs may take in memory.
+    allowance: usize,
+    /// If only each group's first rows matter, the others are dropped before they are stored.
+    limit: Option<(&'p KeyPrefix, u64)>,
+    /// What its runs take in memory, those that are being spilled too.
+    held: AtomicUsize,
+    /// The weight of all that it was given.
+    weight: AtomicUsize,
+    runs: Mutex<Runs>,
+}
+
+#[derive(Debug, Default)]
+struct Runs {
+    in_memory: Vec<Run>,
+    on_disk: Vec<Run>,
+    file: Option<Arc<SpillFile>>,
+}
+
+/// All the rows of a sort, ready to be merged.
+#[derive(Debug)]
+pub(crate) struct SortedRuns {
+    pub(super) runs: Vec<Run>,
+}
+
+impl SortedRuns {
+    /// Whether the rows are still in memory.
+    pub fn is_in_memory(&self) -> bool {
+        !self.runs.iter().any(Run::is_on_disk)
+    }
+}
+
+impl<'p> Sorter<'p> {
+    pub fn new(space: &'p Workspace, allowance: usize, limit: Option<(&'p KeyPrefix, u64)>) -> Self {
+        let allowance = if space.tuning.force_spill { 0 } else { allowance };
+        Self { space, allowance, limit, held: 0.into(), weight: 0.into(), runs: Mutex::default() }
+    }
+
+    pub fn buffer(&self) -> SortBuffer<'_> {
+        SortBuffer { sorter: self, rows: Rows::default(), sort: RadixSort::default() }
+    }
+
+    /// Ends the input. The runs stay in memory if none was spilled and they fit `may_keep`.
+    pub fn finish(self, may_keep: usize) -> Result<SortedRuns> {
+        let in_memory = std::mem::take(&mut self.lock().in_memory);
+        if self.lock().on_disk.is_empty() && self.held.load(Relaxed) <= may_keep {
+            return Ok(SortedRuns { runs: in_memory });
+        }
+        let mut runs = self.merge_in_batches(in_memory)?;
+        runs.append(&mut self.lock().on_disk);
+        while runs.len() > 1 && runs.iter().map(Run::block_weight).sum::<usize>() > self.fan_in() {
+            // Each pass has a file of its own, so that the one before can go.
+            self.lock().file = None;
+            runs = self.merge_in_batches(runs)?;
+        }
+        Ok(SortedRuns { runs })
+    }
+
+    /// The most that one block of each run may weigh in a merge.
+    fn fan_in(&self) -> usize {
+        let (most, tuning) = (self.space.worker_bytes() / 2, self.space.tuning);
+        if tuning.force_spill { most.min(16 * tuning.sort_bytes) } else { most }
+    }
+
+    /// Merges runs into fewer on disk, side by side.
+    fn merge_in_batches(&self, runs: Vec<Run>) -> Result<Vec<Run>> {
+        let most_runs = runs.len().div_ceil(self.space.threads);
+        let (mut batches, mut weight): (Vec<Vec<Run>>, usize) = (Vec::new(), 0);
+        for run in runs {
+            weight += run.block_weight();
+            match batches.last_mut() {
+                Some(batch) if batch.len() < 2 || (weight <= self.fan_in() && batch.len() < most_runs) => {
+                    batch.push(run);
+                }
+                _ => {
+                    weight = run.block_weight();
+                    batches.push(vec![run]);
+                }
+            }
+        }
+        batches.into_par_iter().map(|batch| self.merge_to_disk(batch)).collect()
+    }
+
+    /// Stores a new run. If memory is short, the caller spills its share of the runs so far.
+    fn add(&self, mut run: Run) -> Result<()> {
+        let bytes = run.footprint();
+        if self.held.load(Relaxed) + bytes <= self.allowance && run.memory.try_resize(bytes) {
+            self.held.fetch_add(bytes, Relaxed);
+            self.lock().in_memory.push(run);
+            return Ok(());
+        }
+        let share = self.held.load(Relaxed).div_ceil(self.space.threads);
+        let (mut spilled, mut freed) = (vec![run], 0);
+        while freed < share
+            && let Some(run) = self.lock().in_memory.pop()
+        {
+            freed += run.memory.bytes();
+            spilled.push(run);
+        }
+        let merged = self.merge_to_disk(spilled)?;
+        self.held.fetch_sub(freed, Relaxed);
+        self.lock().on_disk.push(merged);
+        Ok(())
+    }
+
+    fn merge_to_disk(&self, runs: Vec<Run>) -> Result<Run> {
+        let space = self.space;
+        let most_blocks = space.budget.limit() / BUDGET_PER_DISK_BLOCK;
+        let block_bytes = (self.weight.load(Relaxed) / most_blocks / 4)
+            .min(space.worker_bytes() / 64)
+            .max(space.tuning.sort_bytes / DISK_BLOCKS);
+        let writer = RunWriter::on_disk(self.file()?, block_bytes, space);
+        let mut merged = self.write(writer, |push| {
+            Merger::default().read_runs(&runs, &KeyRange::whole(&runs, space), space, push)
+        })?;
+        drop(runs);
+        merged.memory.require(merged.footprint(), "the index of the spilled records")?;
+        Ok(merged)
+    }
+
+    /// Writes the sorted rows that `produce` pushes.
+    fn write(
+        &self,
+        mut writer: RunWriter<'_>,
+        produce: impl FnOnce(&mut dyn FnMut(RowSlice<'_>) -> Result<()>) -> Result<()>,
+    ) -> Result<Run> {
+        let mut quota = self.limit.map(|(group, limit)| Quota::new(group, limit));
+        produce(&mut |rows| match &mut quota {
+            Some(quota) => writer.push(quota.apply(rows).0),
+            None => writer.push(rows),
+        })?;
+        writer.finish()
+    }
+
+    fn file(&self) -> Result<Arc<SpillFile>> {
+        let mut runs = self.lock();
+        let file = match runs.file.take() {
+            Some(file) => file,
+            None => Arc::new(SpillFile::create(self.space)?),
+        };
+        Ok(Arc::clone(runs.file.insert(file)))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Runs> {
+        self.runs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn memory_block_bytes(&self) -> usize {
+        (self.space.tuning.sort_bytes / MEMORY_BLOCKS).max(1)
+    }
+
+    /// A merge visits every run for every window, so both grow with the root of the input.
+    fn run_weight(&self) -> usize {
+        let grown = self.weight.load(Relaxed).saturating_mul(4 * self.memory_block_bytes()).isqrt();
+        grown.min(self.space.worker_bytes() / 8).max(self.space.tuning.sort_bytes)
+    }
+}
+
+/// One worker's rows that are not sorted yet.
+#[derive(Debug)]
+pub(crate) struct SortBuffer<'s> {
+    sorter: &'s Sorter<'s>,
+    rows: Rows,
+    sort: RadixSort,
+}
+
+impl SortBuffer<'_> {
+    /// Lets `append` add a batch of rows.
+    pub fn add(&mut self, append: impl FnOnce(&mut Rows)) -> Result<()> {
+        append(&mut self.rows);
+        if self.rows.weight() >= self.sorter.run_weight() { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if self.rows.is_empty() {
+            return Ok(());
+        }
+        let (sorter, rows) = (self.sorter, self.rows.all());
+        let bytes = rows.spans.iter().map(|&span| stored_length(span)).sum();
+        let writer = RunWriter::in_memory(bytes, sorter.memory_block_bytes(), sorter.space);
+        let batch_rows = sorter.space.tuning.batch_rows;
+        let run = sorter.write(writer, |push| visit_sorted(rows, &mut self.sort, batch_rows, push))?;
+        sorter.weight.fetch_add(run.weight(), Relaxed);
+        self.rows.clear();
+        sorter.add(run)
+    }
+}

@@ -1,0 +1,78 @@
+//! What one run may use, and how its memory is shared out.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use super::Budget;
+use crate::error::{Error, Result};
+use crate::tuning::Tuning;
+
+/// A quarter of the memory is set aside for the buffers that every worker has. The rest is the
+/// budget. What can spill has a cap within it, so that room stays for what cannot.
+#[derive(Debug)]
+pub(crate) struct Workspace {
+    pub threads: usize,
+    pub budget: Budget,
+    pub temp_dir: PathBuf,
+    pub tuning: Tuning,
+    memory: usize,
+    spilled: AtomicU64,
+    cancelled: Arc<OnceLock<Error>>,
+}
+
+impl Workspace {
+    /// With less than this for each, more workers would only spill more.
+    const LEAST_MEMORY_PER_WORKER: usize = 16 << 20;
+
+    /// Setting `cancelled` ends the work with that error.
+    pub fn new(
+        threads: usize,
+        memory: usize,
+        temp_dir: PathBuf,
+        tuning: Tuning,
+        cancelled: Arc<OnceLock<Error>>,
+    ) -> Self {
+        Self {
+            threads: threads.min(memory / Self::LEAST_MEMORY_PER_WORKER).max(1),
+            budget: Budget::new(memory / 4 * 3),
+            temp_dir,
+            tuning,
+            memory,
+            spilled: AtomicU64::new(0),
+            cancelled,
+        }
+    }
+
+    /// For one worker's sort buffer, merge window and waiting output together.
+    pub fn worker_bytes(&self) -> usize {
+        self.memory / 4 / self.threads
+    }
+
+    /// For one worker's hash tables of groups.
+    pub fn group_table_bytes(&self) -> usize {
+        self.memory / 4 / self.threads
+    }
+
+    /// For the runs of a sort that is being filled, with or without tables of groups beside it.
+    pub fn run_bytes(&self, beside_group_tables: bool) -> usize {
+        self.memory / 8 * if beside_group_tables { 3 } else { 5 }
+    }
+
+    /// For what stays while a further sort is filled: a finished sort, or the tables of joins.
+    pub fn resident_bytes(&self) -> usize {
+        self.memory / 4
+    }
+
+    pub fn spilled_bytes(&self) -> u64 {
+        self.spilled.load(Relaxed)
+    }
+
+    pub(super) fn count_spilled(&self, bytes: usize) {
+        self.spilled.fetch_add(bytes as u64, Relaxed);
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        self.cancelled.get().map_or(Ok(()), |reason| Err(reason.clone()))
+    }
+}
