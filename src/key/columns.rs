@@ -35,7 +35,10 @@ impl<'a> Cursors<'a> {
     }
 
     #[inline]
-    fn collect<T: Default>(&mut self, mut read: impl FnMut(&mut Reader<'a>) -> T) -> (Vec<T>, Nulls) {
+    fn collect<T: Default>(
+        &mut self,
+        mut read: impl FnMut(&mut Reader<'a>) -> T,
+    ) -> (Vec<T>, Nulls) {
         let (bytes, mut nulls) = (self.bytes, Nulls::default());
         let values = self.places.iter_mut().enumerate().map(|(row, place)| {
             let mut reader = Reader { bytes, at: *place };
@@ -141,7 +144,8 @@ impl ColumnCodec {
                 Column::new(Values::Int(values), nulls)
             }
             Form::Float => {
-                let (values, nulls) = rows.collect(|reader| float_from_ordered(reader.int() ^ flip));
+                let (values, nulls) =
+                    rows.collect(|reader| float_from_ordered(reader.int() ^ flip));
                 Column::new(Values::Float(values), nulls)
             }
             Form::Decimal => {

@@ -15,7 +15,9 @@ impl KeyPrefix {
     pub fn of<'k>(&self, key: &'k [u8]) -> &'k [u8] {
         match self {
             Self::Values(codecs) => {
-                &key[..codecs.iter().fold(0, |length, codec| length + codec.measure(&key[length..]))]
+                &key[..codecs
+                    .iter()
+                    .fold(0, |length, codec| length + codec.measure(&key[length..]))]
             }
             Self::WholeKey => key,
         }

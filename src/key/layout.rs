@@ -28,9 +28,16 @@ pub(crate) enum Ties {
 
 #[derive(Debug, Clone)]
 enum Piece {
-    Value { column: usize, codec: ColumnCodec },
+    Value {
+        column: usize,
+        codec: ColumnCodec,
+    },
     /// It orders the rows, but does not give the value back.
-    Collated { column: usize, codec: ColumnCodec, collation: Collation },
+    Collated {
+        column: usize,
+        codec: ColumnCodec,
+        collation: Collation,
+    },
     Tag(usize),
     Position(Ties),
 }
@@ -98,7 +105,8 @@ impl RowLayout {
         ties: Ties,
     ) -> Self {
         for (wanted, ty) in columns {
-            let gives_it = |piece: &Piece| matches!(piece, Piece::Value { column, .. } if *column == wanted);
+            let gives_it =
+                |piece: &Piece| matches!(piece, Piece::Value { column, .. } if *column == wanted);
             if !self.key.iter().any(gives_it) {
                 self = self.carrying(wanted, ty);
             }
@@ -140,11 +148,14 @@ impl RowLayout {
                 return;
             };
             let spans = rows.spans.iter();
-            let starts = spans.map(|span| if in_payload { span.payload_start() } else { span.start });
+            let starts =
+                spans.map(|span| if in_payload { span.payload_start() } else { span.start });
             let mut cursors = Cursors::new(rows.bytes, starts.collect());
             for (piece, text) in pieces[..=last].iter().zip(texts) {
                 match piece {
-                    Piece::Value { column, codec } => columns[*column] = codec.read(&mut cursors, text),
+                    Piece::Value { column, codec } => {
+                        columns[*column] = codec.read(&mut cursors, text)
+                    }
                     other => other.codecs().iter().for_each(|codec| codec.skip(&mut cursors)),
                 }
             }
@@ -168,7 +179,13 @@ impl<'p> RowEncoder<'p> {
     }
 
     /// Appends a row for each of `count` records, the first of which is at `position`.
-    pub fn encode(&mut self, columns: &[Column<'_>], count: usize, position: Position, out: &mut Rows) {
+    pub fn encode(
+        &mut self,
+        columns: &[Column<'_>],
+        count: usize,
+        position: Position,
+        out: &mut Rows,
+    ) {
         self.encode_with(columns, vec![0; count], position, out, |_| {});
     }
 
@@ -209,10 +226,17 @@ impl<'p> RowEncoder<'p> {
     }
 }
 
-fn write_pieces(pieces: &[Piece], sources: &[Cow<'_, Column<'_>>], first: Position, slots: &mut Slots<'_>) {
+fn write_pieces(
+    pieces: &[Piece],
+    sources: &[Cow<'_, Column<'_>>],
+    first: Position,
+    slots: &mut Slots<'_>,
+) {
     for (piece, source) in pieces.iter().zip(sources) {
         match piece {
-            Piece::Value { codec, .. } | Piece::Collated { codec, .. } => codec.write(source, slots),
+            Piece::Value { codec, .. } | Piece::Collated { codec, .. } => {
+                codec.write(source, slots)
+            }
             Piece::Tag(tag) => slots.fill(0.., |out, _| out.int(*tag as i64)),
             Piece::Position(ties) => {
                 let flip = -i64::from(*ties == Ties::Reversed);

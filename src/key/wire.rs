@@ -146,7 +146,8 @@ impl<'a> Reader<'a> {
         let digits = u32::from((first ^ sign as u8) & 0x7F);
         // Two shifts, because one by 64 would not clear the word.
         let half = 32u32.wrapping_sub(4 * digits);
-        let magnitude = (u64::from_be_bytes(body) ^ sign as u64).wrapping_shr(half).wrapping_shr(half);
+        let magnitude =
+            (u64::from_be_bytes(body) ^ sign as u64).wrapping_shr(half).wrapping_shr(half);
         self.at += 1 + digits as usize;
         magnitude as i64 ^ sign
     }

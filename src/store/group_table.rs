@@ -91,10 +91,12 @@ impl GroupTable {
 
     #[inline(always)]
     fn probe_for(&self, key: &[u8]) -> Slot {
-        let words = if key.len() <= SHORT_KEY { short_words(key) } else { [0, self.hasher.hash_one(key)] };
+        let words =
+            if key.len() <= SHORT_KEY { short_words(key) } else { [0, self.hasher.hash_one(key)] };
         let product = u128::from(words[0] ^ self.seeds[0]) * u128::from(words[1] ^ self.seeds[1]);
         let folded = ((product >> 64) as u64 ^ product as u64).wrapping_add(key.len() as u64);
-        let first = folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - self.slots.len().trailing_zeros());
+        let first =
+            folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - self.slots.len().trailing_zeros());
         prefetch(&self.slots[first as usize]);
         Slot { words, size: key.len() as u32 + 1, group: first as u32 }
     }
@@ -141,7 +143,9 @@ impl GroupTable {
         let mut probes = std::mem::take(&mut self.probes);
         for first in (0..self.len()).step_by(256) {
             probes.clear();
-            probes.extend((first..self.len().min(first + 256)).map(|group| self.probe_for(self.key(group))));
+            probes.extend(
+                (first..self.len().min(first + 256)).map(|group| self.probe_for(self.key(group))),
+            );
             for (group, probe) in (first..).zip(&probes) {
                 let mut at = probe.group as usize;
                 while self.slots[at].size != 0 {
@@ -159,7 +163,9 @@ impl GroupTable {
 fn short_words(key: &[u8]) -> [u64; 2] {
     let length = key.len();
     if length >= 4 {
-        let quarter = |at: usize| u64::from(u32::from_le_bytes(*key[at..].first_chunk().expect("in the key")));
+        let quarter = |at: usize| {
+            u64::from(u32::from_le_bytes(*key[at..].first_chunk().expect("in the key")))
+        };
         let inset = length / 8 * 4;
         [quarter(0) | quarter(length - 4) << 32, quarter(inset) | quarter(length - 4 - inset) << 32]
     } else if length > 0 {
@@ -178,7 +184,8 @@ mod tests {
     #[test]
     fn agrees_with_a_hash_map() {
         let mut random = fastrand::Rng::with_seed(2);
-        let (mut table, mut model, mut groups) = (GroupTable::default(), HashMap::new(), Vec::new());
+        let (mut table, mut model, mut groups) =
+            (GroupTable::default(), HashMap::new(), Vec::new());
         for _ in 0..100 {
             let mut key = || {
                 let length = random.usize(0..22);

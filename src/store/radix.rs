@@ -40,9 +40,14 @@ impl RadixSort {
     }
 
     /// The rows that were sorted last, by their numbers in key order, `batch` at a time.
-    pub fn batches(&self, batch: usize) -> impl Iterator<Item = impl ExactSizeIterator<Item = usize>> {
+    pub fn batches(
+        &self,
+        batch: usize,
+    ) -> impl Iterator<Item = impl ExactSizeIterator<Item = usize>> {
         let row_mask = self.row_mask;
-        self.words.chunks(batch).map(move |words| words.iter().map(move |word| (word & row_mask) as usize))
+        self.words
+            .chunks(batch)
+            .map(move |words| words.iter().map(move |word| (word & row_mask) as usize))
     }
 
     /// Orders a stretch whose keys agree before `depth`, and adds to `tied` what is left to order.
@@ -155,7 +160,9 @@ fn split_words(words: &mut [u64], spare: &mut [u64], shift: u32) {
 /// Sorts by the three digits from `shift` up, the lowest first, which takes no branch that
 /// depends on the data. That leaves few ties for the bits below.
 fn sort_by_three_digits(words: &mut [u64], spare: &mut [u64], shift: u32) {
-    let digit = |place: u32| move |word: u64| (word >> (shift + place * DIGIT_BITS)) as usize % DIGIT_VALUES;
+    let digit = |place: u32| {
+        move |word: u64| (word >> (shift + place * DIGIT_BITS)) as usize % DIGIT_VALUES
+    };
     let [mut low, mut middle, mut high] = [[0; DIGIT_VALUES]; 3];
     for (copy, &word) in spare.iter_mut().zip(&*words) {
         *copy = word;
@@ -171,7 +178,12 @@ fn sort_by_three_digits(words: &mut [u64], spare: &mut [u64], shift: u32) {
 
 /// Copies words to the places of their digits, keeping order. `counts` become the parts' ends.
 #[inline]
-fn scatter<const N: usize>(from: &[u64], to: &mut [u64], counts: &mut [u32; N], digit: impl Fn(u64) -> usize) {
+fn scatter<const N: usize>(
+    from: &[u64],
+    to: &mut [u64],
+    counts: &mut [u32; N],
+    digit: impl Fn(u64) -> usize,
+) {
     let mut start = 0;
     for count in counts.iter_mut() {
         start += std::mem::replace(count, start);

@@ -128,7 +128,12 @@ impl<'w> RunWriter<'w> {
         Self::new(Vec::new(), Some(file), block_bytes, space)
     }
 
-    fn new(bytes: Vec<u8>, file: Option<Arc<SpillFile>>, block_bytes: usize, space: &'w Workspace) -> Self {
+    fn new(
+        bytes: Vec<u8>,
+        file: Option<Arc<SpillFile>>,
+        block_bytes: usize,
+        space: &'w Workspace,
+    ) -> Self {
         let memory = space.budget.reservation();
         let run = Run { blocks: Vec::new(), bounds: Vec::new(), bytes, file, memory };
         Self { run, space, block_bytes, block_start: 0, row_start: 0, flushed_blocks: 0 }
@@ -190,7 +195,8 @@ impl<'w> RunWriter<'w> {
         let Some(file) = &self.run.file else { return Ok(()) };
         let start = file.append(&self.run.bytes, self.space)?;
         for block in &mut self.run.blocks[self.flushed_blocks..] {
-            block.checksum = SpillFile::checksum(&self.run.bytes[block.offset as usize..][..block.length]);
+            block.checksum =
+                SpillFile::checksum(&self.run.bytes[block.offset as usize..][..block.length]);
             block.offset += start;
         }
         self.flushed_blocks = self.run.blocks.len();

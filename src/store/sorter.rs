@@ -81,7 +81,11 @@ impl SortedRuns {
 }
 
 impl<'p> Sorter<'p> {
-    pub fn new(space: &'p Workspace, allowance: usize, limit: Option<(&'p KeyPrefix, u64)>) -> Self {
+    pub fn new(
+        space: &'p Workspace,
+        allowance: usize,
+        limit: Option<(&'p KeyPrefix, u64)>,
+    ) -> Self {
         let allowance = if space.tuning.force_spill { 0 } else { allowance };
         Self { space, allowance, limit, held: 0.into(), weight: 0.into(), runs: Mutex::default() }
     }
@@ -119,7 +123,9 @@ impl<'p> Sorter<'p> {
         for run in runs {
             weight += run.block_weight();
             match batches.last_mut() {
-                Some(batch) if batch.len() < 2 || (weight <= self.fan_in() && batch.len() < most_runs) => {
+                Some(batch)
+                    if batch.len() < 2 || (weight <= self.fan_in() && batch.len() < most_runs) =>
+                {
                     batch.push(run);
                 }
                 _ => {
@@ -229,7 +235,8 @@ impl SortBuffer<'_> {
         let bytes = rows.spans.iter().map(|&span| stored_length(span)).sum();
         let writer = RunWriter::in_memory(bytes, sorter.memory_block_bytes(), sorter.space);
         let batch_rows = sorter.space.tuning.batch_rows;
-        let run = sorter.write(writer, |push| visit_sorted(rows, &mut self.sort, batch_rows, push))?;
+        let run =
+            sorter.write(writer, |push| visit_sorted(rows, &mut self.sort, batch_rows, push))?;
         sorter.weight.fetch_add(run.weight(), Relaxed);
         self.rows.clear();
         sorter.add(run)

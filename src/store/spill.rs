@@ -62,7 +62,8 @@ mod tests {
 
     #[test]
     fn damage_is_noticed() {
-        let space = Workspace::new(1, 1 << 30, std::env::temp_dir(), <_>::default(), <_>::default());
+        let space =
+            Workspace::new(1, 1 << 30, std::env::temp_dir(), <_>::default(), <_>::default());
         let spill = SpillFile::create(&space).unwrap();
         let offset = spill.append(b"sorted rows", &space).unwrap();
         let (checksum, mut block) = (SpillFile::checksum(b"sorted rows"), [0; 11]);
