@@ -1,6 +1,7 @@
 //! The file formats: how records are found in bytes, and how they are written.
 
 mod byte_stream;
+pub(crate) mod lines;
 mod reader;
 mod writer;
 

@@ -29,6 +29,9 @@ pub(crate) trait BlockEncoder {
     /// About how many bytes it holds.
     fn buffered(&self) -> usize;
 
+    /// Offers an empty buffer, whose memory is in use already, for the block that is starting.
+    fn reuse(&mut self, _spare: Vec<u8>) {}
+
     /// Ends the block, and starts an empty one.
     fn take(&mut self) -> Result<Block>;
 }

@@ -1,19 +1,40 @@
 //! A job's `output`: records to parts, parts to staged files, and the commit.
+//!
+//! Each worker's [`Encoder`] turns consecutive records into a [`Fragment`]. The [`OutputWriter`]
+//! takes the fragments in order and writes them under a hidden name. [`Staged::commit`] gives the
+//! whole output its real name in one step.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+mod args;
+mod commit;
+mod directory;
+mod encoder;
+mod format;
+mod held;
+mod hive;
+mod partition;
+mod rejects;
+mod writer;
 
-use crate::bind::{Binder, Bound, JobPath};
-use crate::data::{Batch, Schema};
+use std::path::{Path, PathBuf};
+
+pub(crate) use args::OutputArgs;
+pub(crate) use commit::OutputFile;
+pub(crate) use encoder::{Encoder, Fragment};
+pub(crate) use rejects::{BadRecords, BadRecordsArgs, RejectLog};
+pub(crate) use writer::{OutputWriter, Staged};
+
+use self::args::{Overwrite, PartitionArgs};
+use self::commit::Draft;
+use self::directory::Directory;
+use self::format::{Choice, Format};
+use self::partition::{Partition, bind_field_list};
+use crate::bind::{Binder, Bound, JobPath, Reported};
+use crate::data::{Schema, Zone};
 use crate::error::Result;
+use crate::formats::OutputFormat;
 use crate::key::KeyPart;
 use crate::store::Budget;
-use crate::syntax::Located;
-
-/// Where the records go.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct OutputArgs {}
+use crate::syntax::{Located, Recovered};
 
 /// What the output needs to know of the last stage.
 #[derive(Debug, Clone, Default)]
@@ -36,7 +57,27 @@ pub(crate) struct OutputOverrides {
 }
 
 #[derive(Debug)]
-pub(crate) struct Output {}
+enum Target {
+    Stdout,
+    File(PathBuf),
+    Directory(PathBuf),
+}
+
+#[derive(Debug)]
+pub(crate) struct Output {
+    target: Target,
+    overwrite: Overwrite,
+    format: Format,
+    partition: Partition,
+    /// The columns that `fields` names.
+    chosen: Vec<usize>,
+    /// Those of them that are in the records, and not in the names of folders.
+    written: Vec<usize>,
+    /// How many columns the last stage has.
+    width: usize,
+    map_only: bool,
+    zone: Zone,
+}
 
 impl Output {
     pub fn bind(
@@ -45,167 +86,165 @@ impl Output {
         upstream: &Upstream,
         binder: &mut Binder,
     ) -> Bound<Self> {
-        todo!()
+        let schema = &upstream.schema;
+        let path = match (&overrides.path, &args.path) {
+            (Some(path), _) => Ok(path.clone()),
+            (None, Some(template)) => binder.path(template),
+            (None, None) => Ok(JobPath::standard_stream()),
+        };
+        let choice = path.clone().and_then(|path| Choice::bind(args, &path.path, binder));
+        let target = path.and_then(|path| bind_target(path, args, binder));
+        let overwrite = bind_overwrite(args, overrides, binder);
+        let partition = match &args.partition {
+            Some(Recovered(Some(partition))) => Partition::bind(partition, upstream, binder),
+            Some(Recovered(None)) => Err(Reported),
+            None => Ok(Partition::None),
+        };
+        let chosen = match &args.fields {
+            Some(names) => bind_field_list(names, names.place, schema, binder),
+            None if schema.uncertain || !schema.broken.is_empty() => Err(Reported),
+            None => Ok((0..schema.len()).collect()),
+        };
+        let written = match (&chosen, &partition) {
+            (Ok(chosen), Ok(partition)) => written_columns(chosen, partition, args, binder),
+            _ => Err(Reported),
+        };
+        let fields =
+            written.clone().map(|at| at.iter().map(|&at| schema.fields[at].clone()).collect());
+        Ok(Self {
+            format: Format::bind(choice?, args, fields, binder)?,
+            target: target?,
+            overwrite: overwrite?,
+            partition: partition?,
+            chosen: chosen?,
+            written: written?,
+            width: schema.len(),
+            map_only: upstream.map_only,
+            zone: binder.zone.clone(),
+        })
     }
 
     /// Which fields of the last stage it reads.
     pub fn live(&self) -> Vec<bool> {
-        todo!()
+        let mut live = vec![false; self.width];
+        for &column in self.chosen.iter().chain(&self.partition.columns()) {
+            live[column] = true;
+        }
+        live
     }
 
     /// The positions of the chosen `fields`, in their order.
     pub fn fields(&self) -> &[usize] {
-        todo!()
+        &self.chosen
     }
 
     /// One line for `explain` and reports.
     pub fn describe(&self) -> String {
-        todo!()
+        let target = self.target().map_or("stdout".into(), |(path, _)| path.to_string_lossy());
+        let partition = self.partition.describe().map(|partition| format!(", {partition}"));
+        format!("{} to {target}{}", self.format.choice.describe(), partition.unwrap_or_default())
     }
 
     /// The file or folder that it writes, and whether it is a folder. `None` for stdout.
-    pub fn target(&self) -> Option<(&std::path::Path, bool)> {
-        todo!()
+    pub fn target(&self) -> Option<(&Path, bool)> {
+        match &self.target {
+            Target::Stdout => None,
+            Target::File(path) => Some((path, false)),
+            Target::Directory(path) => Some((path, true)),
+        }
     }
 
     /// The number of parts under `partition: {range: N}`, which the engine cuts.
     pub fn range_parts(&self) -> Option<usize> {
-        todo!()
+        match self.partition {
+            Partition::Range { parts } => Some(parts as usize),
+            _ => None,
+        }
     }
 
     /// Checks that the output may be written, and starts staging it. A map-only job that writes a
     /// part for each input file has `input_files` of them.
     pub fn open(&self, input_files: usize, budget: &Budget) -> Result<OutputWriter<'_>> {
-        todo!()
+        let file = match &self.target {
+            Target::Stdout => OutputFile::stdout()?,
+            Target::File(path) => OutputFile::create(path, self.overwrite)?,
+            Target::Directory(path) => {
+                let draft = Draft::directory(path, self.overwrite)?;
+                let directory = Directory::new(self, draft, input_files, budget);
+                return Ok(OutputWriter::directory(self, directory));
+            }
+        };
+        Ok(OutputWriter::stream(self, &*self.format.of_files, Some(file)))
     }
 
     /// Writes one stream to memory, whatever `path`, `partition` and `compression` say.
-    pub fn open_in_memory(&self, budget: &Budget) -> OutputWriter<'_> {
-        todo!()
+    pub fn open_in_memory(&self, _budget: &Budget) -> OutputWriter<'_> {
+        let format: &dyn OutputFormat = match &self.format.uncompressed {
+            Some(format) => format,
+            None => &*self.format.of_files,
+        };
+        OutputWriter::stream(self, format, None)
     }
 }
 
-/// Shared by the workers. Dropping it uncommitted removes what was staged.
-pub(crate) struct OutputWriter<'p> {
-    output: &'p Output,
-}
-
-impl<'p> OutputWriter<'p> {
-    /// One worker's state.
-    pub fn encoder(&self) -> Encoder<'p> {
-        todo!()
-    }
-
-    /// Takes the fragments in output order, one call at a time.
-    pub fn append(&self, fragment: Fragment) -> Result<()> {
-        todo!()
-    }
-
-    /// Ends every part. Nothing is visible yet.
-    pub fn finish(self) -> Result<Staged> {
-        todo!()
+fn bind_target(path: JobPath, args: &OutputArgs, binder: &mut Binder) -> Bound<Target> {
+    let ends_in_slash = path.path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    match (path.is_standard_stream(), &args.partition) {
+        (true, None) => Ok(Target::Stdout),
+        (true, Some(Recovered(None))) => Err(Reported),
+        (true, Some(Recovered(Some(partition)))) => {
+            let message = "a `partition` writes a directory of parts, which stdout cannot take";
+            let help = "name the directory with `output.path` or --output";
+            Err(binder.error(partition.place, message, help))
+        }
+        (false, None) if !ends_in_slash => Ok(Target::File(path.path)),
+        (false, _) => Ok(Target::Directory(path.path)),
     }
 }
 
-pub(crate) struct Encoder<'p> {
-    output: &'p Output,
-}
-
-impl Encoder<'_> {
-    /// Adds records of the last stage. `source` is the number of their input file in a map-only
-    /// job, of their part under `range`, and otherwise 0. It is the same throughout a fragment.
-    pub fn push(&mut self, batch: &Batch<'_>, source: usize) -> Result<()> {
-        todo!()
-    }
-
-    /// About how many bytes it holds.
-    pub fn buffered(&self) -> usize {
-        todo!()
-    }
-
-    /// Ends the fragment, compressed if the output is, and starts an empty one.
-    pub fn take(&mut self) -> Result<Fragment> {
-        todo!()
-    }
-}
-
-/// Consecutive records of the output, encoded. It is `Send`.
-#[derive(Debug, Default)]
-pub(crate) struct Fragment {}
-
-impl Fragment {
-    pub fn bytes(&self) -> usize {
-        todo!()
+fn bind_overwrite(
+    args: &OutputArgs,
+    overrides: &OutputOverrides,
+    binder: &mut Binder,
+) -> Bound<Overwrite> {
+    match &args.overwrite {
+        // The flag does not widen `partitions`: that would delete every other day's folder.
+        Some(Located { value: Overwrite::Partitions, place }) => match &args.partition {
+            Some(Recovered(Some(Located { value: PartitionArgs::Fields(_), .. }) | None)) => {
+                Ok(Overwrite::Partitions)
+            }
+            _ => {
+                let message = "`overwrite: partitions` replaces Hive folders, and there are none";
+                let help = "add `partition: {fields: [...]}`, or write `overwrite: true`";
+                Err(binder.error(*place, message, help))
+            }
+        },
+        _ if overrides.overwrite => Ok(Overwrite::Whole),
+        written => Ok(written.as_deref().copied().unwrap_or(Overwrite::Never)),
     }
 }
 
-/// A whole output that is not yet visible. Dropping it removes it.
-#[derive(Debug)]
-pub(crate) struct Staged {}
-
-impl Staged {
-    pub fn parts(&self) -> Vec<crate::report::PartSize> {
-        todo!()
-    }
-
-    pub fn commit(self) -> Result<()> {
-        todo!()
-    }
-
-    /// The bytes of an output that was opened in memory.
-    pub fn into_bytes(self) -> Vec<u8> {
-        todo!()
-    }
-}
-
-/// Records that cannot be read or that fail a `map` step.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct BadRecordsArgs {}
-
-/// How many bad records a job bears, and where they go. The default bears none.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct BadRecords {
-    pub path: Option<std::path::PathBuf>,
-}
-
-impl BadRecords {
-    pub fn bind(args: &Located<BadRecordsArgs>, binder: &mut Binder) -> Bound<Self> {
-        todo!()
-    }
-
-    /// Starts a run's log. Without `write_file`, `path` is left alone, as tests need.
-    pub fn open(&self, write_file: bool) -> Result<RejectLog> {
-        todo!()
+fn written_columns(
+    chosen: &[usize],
+    partition: &Partition,
+    args: &OutputArgs,
+    binder: &mut Binder,
+) -> Bound<Vec<usize>> {
+    let mut written = chosen.to_vec();
+    written.retain(|&column| !partition.names_folders_by(column));
+    match &args.partition {
+        Some(Recovered(Some(partition))) if written.is_empty() => {
+            let message = "every field names a folder, so none is left for the records";
+            let help = "take a field out of `partition`, or add another to the output";
+            Err(binder.error(partition.place, message, help))
+        }
+        _ => Ok(written),
     }
 }
 
-/// It is `Send`.
-#[derive(Debug)]
-pub(crate) struct RejectLog {}
-
-impl RejectLog {
-    /// Takes the bad records in input order. It fails at the one that is one too many.
-    pub fn add(&mut self, record: crate::report::BadRecord) -> Result<()> {
-        todo!()
-    }
-
-    pub fn count(&self) -> u64 {
-        todo!()
-    }
-
-    /// The first few, for reports.
-    pub fn first(&self) -> &[crate::report::BadRecord] {
-        todo!()
-    }
-
-    /// Judges a `max` that is a share, once all the input has been read.
-    pub fn check_share(&self, input_records: u64) -> Result<()> {
-        todo!()
-    }
-
-    /// Replaces the rejects file. Every run that read calls it, failed or not.
-    pub fn publish(self) -> Result<()> {
-        todo!()
-    }
+/// Tidies up for a process that must exit while its run is stuck: the bad records so far are
+/// published, and all that is staged is removed.
+pub(crate) fn abandon_all() {
+    rejects::publish_open_files();
+    commit::remove_all_staging();
 }

@@ -1,5 +1,14 @@
 //! What a run did, and its forms for people and for programs.
 
+mod bad_record;
+mod forms;
+mod html;
+mod prometheus;
+mod summary;
+
+pub(crate) use bad_record::BadRecord;
+pub(crate) use forms::ReportForm;
+
 use crate::error::Error;
 
 /// The counters that every run has, in the order in which they are shown.
@@ -31,6 +40,21 @@ pub struct Report {
 }
 
 impl Report {
+    /// The report of a run that failed with nothing counted.
+    pub(crate) fn failed(job: String, error: Error) -> Self {
+        let counters = BUILT_IN_COUNTERS.map(|name| (name.to_owned(), 0)).into();
+        Self { job, error: Some(error), counters, ..Self::default() }
+    }
+
+    fn status(&self) -> &'static str {
+        if self.error.is_some() { "failed" } else { "succeeded" }
+    }
+
+    /// The outcome and the counters, for a terminal or a log.
+    pub(crate) fn summary(&self) -> String {
+        summary::render(self)
+    }
+
     /// The value of a built-in counter or one of the job's own.
     pub fn counter(&self, name: &str) -> Option<u64> {
         self.counters().find(|(known, _)| *known == name).map(|(_, value)| value)
@@ -65,15 +89,4 @@ pub(crate) struct PartSize {
     pub name: String,
     pub records: u64,
     pub bytes: u64,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct BadRecord {
-    /// The file and line. A record that a `key` or `reduce` made has none.
-    pub source: Option<(String, u64)>,
-    /// The step's name, or `input`.
-    pub step: &'static str,
-    pub error: String,
-    /// The input text, or without a source the record as JSON.
-    pub record: String,
 }

@@ -1,0 +1,116 @@
+//! `csv` and `tsv` output: RFC 4180 with LF, quoting only what has to be quoted.
+
+use super::cells::{Cells, Delimited};
+use super::{Frame, Layout};
+use crate::data::{Column, Field, Type, Zone};
+use crate::error::Result;
+
+#[derive(Debug, Default)]
+pub(crate) struct CsvOptions {
+    pub header: bool,
+    pub bom: bool,
+    /// In place of the point.
+    pub decimal_separator: Option<String>,
+    pub escape_formulas: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct CsvLayout {
+    rows: Delimited,
+    options: CsvOptions,
+}
+
+impl CsvLayout {
+    pub fn new(fields: Vec<Field>, delimiter: String, options: CsvOptions, zone: Zone) -> Self {
+        Self { rows: Delimited { fields, delimiter, zone }, options }
+    }
+
+    /// Whether some cell may need a change that counting bytes would not reveal.
+    fn needs_care(&self, cells: &[Cells<'_>]) -> bool {
+        let has_lone_empty_cell = match cells {
+            [Cells::Strings(values)] => values.iter().any(|value| value.is_empty()),
+            [Cells::Other(column, _)] => column.nulls.any(),
+            _ => false,
+        };
+        has_lone_empty_cell
+            || self.options.escape_formulas
+            || self.options.decimal_separator.is_some()
+    }
+
+    fn write_with_care(&self, cells: &[Cells<'_>], rows: usize, out: &mut Vec<u8>) {
+        let mut scratch = Vec::new();
+        for row in 0..rows {
+            for (index, cell) in cells.iter().enumerate() {
+                if index > 0 {
+                    out.extend_from_slice(self.rows.delimiter.as_bytes());
+                }
+                let start = out.len();
+                cell.write(row, &self.rows.zone, out);
+                self.apply_options(cell, start, out);
+                if self.needs_quotes(&out[start..]) {
+                    scratch.clear();
+                    scratch.extend(out.drain(start..));
+                    write_quoted(&scratch, out);
+                }
+            }
+            out.push(b'\n');
+        }
+    }
+
+    /// Changes the cell that was just written, from `start` on.
+    fn apply_options(&self, cell: &Cells<'_>, start: usize, out: &mut Vec<u8>) {
+        match (cell, &self.options.decimal_separator) {
+            (Cells::Strings(_), _) if self.options.escape_formulas => {
+                if matches!(out.get(start), Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r')) {
+                    out.insert(start, b'\'');
+                }
+            }
+            (Cells::Other(_, Type::Float | Type::Decimal(_)), Some(separator)) => {
+                if let Some(point) = memchr::memchr(b'.', &out[start..]) {
+                    out.splice(start + point..=start + point, separator.bytes());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn needs_quotes(&self, value: &[u8]) -> bool {
+        // A lone empty cell would make an empty line, which readers skip.
+        (value.is_empty() && self.rows.fields.len() == 1)
+            || memchr::memchr3(b'"', b'\n', b'\r', value).is_some()
+            || self.rows.holds_delimiter(value)
+    }
+}
+
+fn write_quoted(value: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for piece in value.split_inclusive(|&byte| byte == b'"') {
+        out.extend_from_slice(piece);
+        if piece.ends_with(b"\"") {
+            out.push(b'"');
+        }
+    }
+    out.push(b'"');
+}
+
+impl Layout for CsvLayout {
+    fn write(&self, columns: &[&Column<'_>], rows: usize, out: &mut Vec<u8>) -> Result<()> {
+        let cells = self.rows.cells(columns);
+        let start = out.len();
+        if self.needs_care(&cells) || !self.rows.write(&cells, rows, true, out) {
+            out.truncate(start);
+            self.write_with_care(&cells, rows, out);
+        }
+        Ok(())
+    }
+
+    fn frame(&self) -> Frame {
+        let mut head = Vec::from(if self.options.bom { "\u{feff}" } else { "" });
+        if self.options.header {
+            let names: Vec<_> = self.rows.fields.iter().map(|field| field.name.as_str()).collect();
+            let cells: Vec<_> = names.chunks(1).map(Cells::Strings).collect();
+            self.write_with_care(&cells, 1, &mut head);
+        }
+        Frame { empty: head.clone(), head, ..Frame::default() }
+    }
+}

@@ -1,0 +1,156 @@
+//! The keys of `output`.
+
+use std::borrow::Cow;
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use crate::codec::Codec;
+use crate::syntax::{List, Located, Recovered, Separator};
+
+/// Where the records go.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Output")]
+pub(crate) struct OutputArgs {
+    /// One file, or a directory of parts if it ends in `/` or there is a `partition`. Missing
+    /// parents are created. Default: `-`, stdout.
+    pub(super) path: Option<Located<String>>,
+    /// The file format. Default: by the path's extension, else `text`.
+    pub(super) format: Option<Located<FormatName>>,
+    /// The fields to write, in this order. Default: all.
+    pub(super) fields: Option<Located<List<Located<String>>>>,
+    /// The codec. Default: by the path's extension; `snappy` for Parquet; else `none`.
+    pub(super) compression: Option<Located<Compression>>,
+    /// What to do if the output exists: `false` fails before any work, `true` replaces it, and
+    /// `partitions` replaces only the Hive folders that this run writes. Default: `false`.
+    pub(super) overwrite: Option<Located<Overwrite>>,
+    /// For text, csv and tsv: what stands between two values. Default: a comma for csv, else a tab.
+    pub(super) delimiter: Option<Located<Separator>>,
+    /// For csv and tsv: whether each file starts with the names of the fields. Default: `true`.
+    pub(super) header: Option<Located<bool>>,
+    /// For csv and tsv: whether each file starts with a byte order mark, by which Excel knows
+    /// UTF-8. Default: `false`.
+    pub(super) bom: Option<Located<bool>>,
+    /// For csv and tsv: the character before the fraction of a float or decimal. Default: `.`.
+    pub(super) decimal_separator: Option<Located<Separator>>,
+    /// For csv and tsv: whether `'` is put before a string that starts with `=`, `+`, `-`, `@`, a
+    /// tab or CR, so that a spreadsheet does not run it. Default: `false`.
+    pub(super) escape_formulas: Option<Located<bool>>,
+    /// How the records are shared out among the parts of a directory. Default: one part, or in a
+    /// map-only job one for each input file.
+    pub(super) partition: Option<Recovered<Located<PartitionArgs>>>,
+}
+
+/// A format to write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "OutputFormat")]
+pub(super) enum FormatName {
+    /// Hadoop's text: values joined by tabs, with no header and no quoting.
+    Text,
+    /// Comma-separated values, with a header.
+    Csv,
+    /// Tab-separated values, with a header.
+    Tsv,
+    /// One JSON object on each line.
+    Jsonl,
+    /// One JSON array of objects.
+    Json,
+    /// Hadoop's SequenceFile of keys and values.
+    SequenceFile,
+    /// Apache Parquet.
+    Parquet,
+}
+
+/// A codec to write with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Compression {
+    /// No compression, whatever the path's extension.
+    None,
+    /// gzip, as in `.gz`.
+    Gzip,
+    /// Zstandard, as in `.zst`.
+    Zstd,
+    /// bzip2, as in `.bz2`.
+    Bzip2,
+    /// Snappy; for text, in Hadoop's framing, as in `.snappy`.
+    Snappy,
+    /// LZ4; for text, in Hadoop's framing, as in `.lz4`.
+    Lz4,
+    /// A zlib stream, as in Hadoop's `.deflate`.
+    Deflate,
+}
+
+impl Compression {
+    pub fn codec(self) -> Option<Codec> {
+        match self {
+            Self::None => None,
+            Self::Gzip => Some(Codec::Gzip),
+            Self::Zstd => Some(Codec::Zstd),
+            Self::Bzip2 => Some(Codec::Bzip2),
+            Self::Snappy => Some(Codec::Snappy),
+            Self::Lz4 => Some(Codec::Lz4),
+            Self::Deflate => Some(Codec::Deflate),
+        }
+    }
+}
+
+/// A way to share records out among parts.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Partition")]
+pub(super) enum PartitionArgs {
+    /// So many parts, by Hadoop's hash of the group fields, or of the sort fields if there is no
+    /// group. It needs a `key`.
+    Hash(NonZeroU32),
+    /// So many parts of about equal size, which joined end to end are in key order. A group is
+    /// never cut. It needs a `key`.
+    Range(NonZeroU32),
+    /// Values of the first key field, in key order, at each of which a new part starts. It needs a
+    /// `key`.
+    Splits(List<Located<String>>),
+    /// A new part after so many records, and in a map-only job at each input file.
+    Records(NonZeroU64),
+    /// A Hive folder, such as `day=2026-01-31`, for each value of these fields, which are left out
+    /// of the records.
+    Fields(List<Located<String>>),
+}
+
+/// What may happen to an output that exists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) enum Overwrite {
+    Never,
+    Whole,
+    Partitions,
+}
+
+impl TryFrom<String> for Overwrite {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.as_str() {
+            "false" | "False" | "FALSE" => Ok(Self::Never),
+            "true" | "True" | "TRUE" => Ok(Self::Whole),
+            "partitions" => Ok(Self::Partitions),
+            _ => Err(format!("`overwrite` is `true`, `false` or `partitions`, not `{text}`")),
+        }
+    }
+}
+
+impl JsonSchema for Overwrite {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Overwrite".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"enum": [false, true, "partitions"]})
+    }
+}

@@ -1,0 +1,148 @@
+//! Where an output really goes, and whether what is there may be replaced.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Path, PathBuf};
+
+use super::{SUCCESS, write_failure};
+use crate::error::{Code, Error, Result};
+use crate::output::args::Overwrite;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    File,
+    Directory,
+}
+
+#[derive(Debug)]
+pub(super) struct Target {
+    /// As the user wrote it.
+    pub shown: PathBuf,
+    /// Absolute, and past any symbolic link, which stays as it is.
+    pub path: PathBuf,
+    pub shape: Shape,
+    pub overwrite: Overwrite,
+}
+
+impl Target {
+    pub fn resolve(shown: &Path, shape: Shape, overwrite: Overwrite) -> Result<Self> {
+        let path = follow_links(shown).map_err(|cause| write_failure(shown.display(), &cause))?;
+        Ok(Self { shown: shown.to_owned(), path, shape, overwrite })
+    }
+
+    pub fn parent(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// Whether it is a pipe, a device or an open descriptor, such as `/dev/stdout`.
+    pub fn is_stream(&self) -> bool {
+        is_descriptor(&self.path)
+            || fs::metadata(&self.path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+    }
+
+    pub fn failure(&self, cause: &io::Error) -> Error {
+        write_failure(self.shown.display(), cause)
+    }
+
+    fn refusal(&self, reason: impl std::fmt::Display) -> Error {
+        Error::new(Code::OutputExists, format!("{} {reason}", self.shown.display()))
+    }
+
+    /// Fails if something is there that this run may not replace.
+    pub fn check(&self) -> Result<()> {
+        match fs::symlink_metadata(&self.path) {
+            Ok(_) => self.check_existing(),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            Err(cause) => Err(self.failure(&cause)),
+        }
+    }
+
+    pub fn check_existing(&self) -> Result<()> {
+        let found = fs::symlink_metadata(&self.path).ok();
+        let device = |path: &Path| fs::metadata(path).ok().map(|found| found.dev());
+        let reason = match (self.shape, found) {
+            (Shape::File, Some(found)) if found.is_dir() => {
+                "is a directory, which no file may overwrite; name a file, or for an output of \
+                 parts end the path in `/`"
+            }
+            (Shape::Directory, Some(found)) if !found.is_dir() => {
+                "is a file, which no directory of parts may overwrite; remove it, or choose \
+                 another path"
+            }
+            (Shape::Directory, Some(found)) if Some(found.dev()) != device(self.parent()) => {
+                "is a mount point, which no run can overwrite in one step; name a directory in it"
+            }
+            _ if self.overwrite == Overwrite::Never => {
+                "exists already; to replace it, pass --overwrite or set `output.overwrite: true`"
+            }
+            (Shape::Directory, _) if self.overwrite == Overwrite::Whole => {
+                return self.check_folder(Path::new(""));
+            }
+            _ => return Ok(()),
+        };
+        Err(self.refusal(reason))
+    }
+
+    /// Fails if a folder of the target holds anything that a job would not have written.
+    pub fn check_folder(&self, folder: &Path) -> Result<()> {
+        let root = self.path.join(folder);
+        let entries = walkdir::WalkDir::new(&root).follow_root_links(false);
+        for entry in entries.min_depth(folder.as_os_str().is_empty().into()) {
+            let entry = match entry.map_err(io::Error::from) {
+                Ok(entry) => entry,
+                // There is no such folder, or another run is replacing it.
+                Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
+                Err(cause) => return Err(self.failure(&cause)),
+            };
+            if !is_output(&entry) {
+                let name = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
+                return Err(self.refusal(format_args!(
+                    "holds `{}`, which is not a job's output, so no run may overwrite it; move \
+                     that away, or choose another path",
+                    name.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_output(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    if entry.file_type().is_dir() {
+        return name.split_once('=').is_some_and(|(field, _)| !field.is_empty());
+    }
+    entry.file_type().is_file() && (name == SUCCESS || name.ends_with(".crc") || is_part(&name))
+}
+
+/// `part-r-00000.csv` and `part-m-00000`, or as Spark and older Hadoop have it, `part-00000-...`.
+fn is_part(name: &str) -> bool {
+    let number = ["part-r-", "part-m-", "part-"].iter().find_map(|lead| name.strip_prefix(lead));
+    let digits = number.and_then(|number| number.split(['.', '-']).next());
+    digits.is_some_and(|digits| digits.len() >= 5 && digits.bytes().all(|b| b.is_ascii_digit()))
+}
+
+/// `/dev/fd/1`, which on Linux is `/proc/PID/fd/1`. Its file, if it has one, is the shell's.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd")
+        || (path.starts_with("/proc") && path.parent().is_some_and(|parent| parent.ends_with("fd")))
+}
+
+/// Unlike `canonicalize`, it also follows a link to something that does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut path = path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return path.canonicalize();
+        };
+        let parent = parent.canonicalize().unwrap_or_else(|_| parent.to_owned());
+        path = parent.join(name);
+        match fs::read_link(&path) {
+            Ok(link) if !is_descriptor(&path) => path = parent.join(link),
+            _ => return Ok(path),
+        }
+    }
+    Err(rustix::io::Errno::LOOP.into())
+}

@@ -1,0 +1,205 @@
+//! The parts of a directory output.
+//!
+//! No file stays open, so there may be any number of parts. Small writes are gathered in memory,
+//! and the parts that hold most are written out when memory runs short.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::mem;
+
+use super::Output;
+use super::commit::{Draft, SUCCESS};
+use super::encoder::{Fragment, PartId, Piece, Spares};
+use super::partition::Partition;
+use crate::error::Result;
+use crate::formats::{Assembler, Block};
+use crate::report::PartSize;
+use crate::store::{Budget, Reservation};
+
+/// So many bytes are worth opening a file for.
+const WORTH_A_WRITE: usize = 64 << 10;
+/// What the parts may hold between them even when the budget is spent. With less, each record
+/// could cost a system call.
+const LEAST_MEMORY: usize = 2 << 20;
+
+struct Part<'p> {
+    assembler: Box<dyn Assembler + 'p>,
+    unwritten: Vec<u8>,
+    size: PartSize,
+}
+
+impl Part<'_> {
+    fn held(&self) -> usize {
+        self.unwritten.capacity() + self.assembler.buffered()
+    }
+
+    /// Writes what has been gathered, and then `bytes`.
+    fn write(&mut self, bytes: &[u8], draft: &Draft) -> Result<()> {
+        let unwritten = mem::take(&mut self.unwritten);
+        self.size.bytes += (unwritten.len() + bytes.len()) as u64;
+        draft.append(&self.size.name, &[&unwritten, bytes])
+    }
+}
+
+pub(super) struct Directory<'p> {
+    output: &'p Output,
+    draft: Draft,
+    input_files: usize,
+    open: BTreeMap<PartId, Part<'p>>,
+    ended: BTreeMap<PartId, PartSize>,
+    /// The source of the latest fragment. No part spans two.
+    source: usize,
+    /// Under `records`: the part that is being filled, and how many records it has.
+    filling: (usize, u64),
+    /// What the open parts hold in memory.
+    held: usize,
+    most_held: usize,
+    reservation: Reservation,
+    spares: Spares,
+}
+
+impl<'p> Directory<'p> {
+    pub fn new(output: &'p Output, draft: Draft, input_files: usize, budget: &Budget) -> Self {
+        Self {
+            output,
+            draft,
+            input_files,
+            open: BTreeMap::new(),
+            ended: BTreeMap::new(),
+            source: 0,
+            filling: (0, 0),
+            held: 0,
+            most_held: budget.limit() / 4,
+            reservation: budget.reservation(),
+            spares: Spares::default(),
+        }
+    }
+
+    pub fn spares(&self) -> Spares {
+        self.spares.clone()
+    }
+
+    pub fn append(&mut self, fragment: Fragment) -> Result<()> {
+        if fragment.pieces.is_empty() && fragment.uncut.len() == 0 {
+            return Ok(());
+        }
+        if fragment.source > self.source {
+            self.end_open_parts()?;
+            self.filling = (self.filling.0 + fragment.source - self.source, 0);
+            self.source = fragment.source;
+        }
+        if let Partition::Records(most) = self.output.partition {
+            return self.append_counted(fragment, most);
+        }
+        fragment.pieces.into_iter().try_for_each(|Piece { part, block }| self.add(part, block))
+    }
+
+    /// Starts a new part whenever one has `most` records.
+    fn append_counted(&mut self, mut fragment: Fragment, most: u64) -> Result<()> {
+        let all: Vec<_> = (0..fragment.uncut.len() as u32).collect();
+        let mut rest = &all[..];
+        let mut encoder = self.output.format.of_files.encoder();
+        while !rest.is_empty() {
+            if self.filling.1 == most {
+                self.end_open_parts()?;
+                self.filling = (self.filling.0 + 1, 0);
+            }
+            let rows;
+            (rows, rest) = rest.split_at((most - self.filling.1).min(rest.len() as u64) as usize);
+            let block = match fragment.pieces.pop() {
+                Some(whole) if rows.len() == all.len() => whole.block,
+                _ => fragment.uncut.encode(rows, &mut *encoder)?,
+            };
+            self.filling.1 += block.records;
+            self.add(PartId::numbered(self.filling.0), block)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, id: PartId, block: Block) -> Result<()> {
+        let is_new = !self.open.contains_key(&id);
+        let part = self.open.entry(id).or_insert_with_key(|id| new_part(self.output, id));
+        if !is_new {
+            self.held -= part.held();
+        }
+        part.size.records += block.records;
+        let bytes = part.assembler.append(block)?;
+        if part.unwritten.len() + bytes.len() < WORTH_A_WRITE {
+            part.unwritten.extend_from_slice(&bytes);
+        } else {
+            part.write(&bytes, &self.draft)?;
+        }
+        self.spares.keep(bytes);
+        self.held += part.held();
+        self.stay_in_budget()
+    }
+
+    fn stay_in_budget(&mut self) -> Result<()> {
+        let fits = self.held <= self.most_held && self.reservation.try_resize(self.held);
+        if fits || self.held <= LEAST_MEMORY {
+            return Ok(());
+        }
+        let mut parts: Vec<_> = self.open.values_mut().collect();
+        parts.sort_by_cached_key(|part| Reverse(part.held()));
+        let goal = self.held / 2;
+        for part in parts {
+            self.held -= part.held();
+            let bytes = part.assembler.flush()?;
+            if !bytes.is_empty() || !part.unwritten.is_empty() {
+                part.write(&bytes, &self.draft)?;
+            }
+            self.held += part.held();
+            if self.held <= goal {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_open_parts(&mut self) -> Result<()> {
+        self.held = 0;
+        mem::take(&mut self.open).into_iter().try_for_each(|(id, part)| self.end(id, part))
+    }
+
+    fn end(&mut self, id: PartId, mut part: Part<'_>) -> Result<()> {
+        let bytes = part.assembler.finish()?;
+        part.write(&bytes, &self.draft)?;
+        self.ended.insert(id, part.size);
+        Ok(())
+    }
+
+    /// How many numbered parts there are, those that got no record included.
+    fn numbered_parts(&self) -> usize {
+        let sources = if self.output.map_only { self.input_files } else { 1 };
+        match &self.output.partition {
+            Partition::None => sources,
+            Partition::Hash { parts, .. } | Partition::Range { parts } => *parts as usize,
+            Partition::Splits { starts, .. } => starts.len() + 1,
+            Partition::Records(_) => self.filling.0 + sources.saturating_sub(self.source),
+            Partition::Fields(_) => 0,
+        }
+    }
+
+    pub fn finish(mut self) -> Result<(Draft, Vec<PartSize>)> {
+        self.end_open_parts()?;
+        for id in (0..self.numbered_parts()).map(PartId::numbered) {
+            if !self.ended.contains_key(&id) {
+                let empty = new_part(self.output, &id);
+                self.end(id, empty)?;
+            }
+        }
+        self.draft.append(SUCCESS, &[])?;
+        Ok((self.draft, self.ended.into_values().collect()))
+    }
+}
+
+fn new_part<'p>(output: &'p Output, PartId { folder, number }: &PartId) -> Part<'p> {
+    let phase = if output.map_only { 'm' } else { 'r' };
+    let extension = output.format.choice.part_extension();
+    let name = format!("{folder}part-{phase}-{number:05}{extension}");
+    Part {
+        assembler: output.format.of_files.assembler(),
+        unwritten: Vec::new(),
+        size: PartSize { name, records: 0, bytes: 0 },
+    }
+}

@@ -1,0 +1,92 @@
+//! The names of Hive folders: `day=2026-01-31/site=a%2Fb`.
+
+use std::collections::HashMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+
+use crate::data::text::write_value;
+use crate::data::{Batch, Field, Value, Zone, excerpt};
+use crate::error::{Code, Error, Result};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
+const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+/// In bytes, on every common file system.
+const LONGEST_NAME: usize = 255;
+
+/// Numbers the folders of one fragment, in the order in which they are met.
+#[derive(Debug, Default)]
+pub(super) struct Folders {
+    numbers: HashMap<String, u32, foldhash::fast::RandomState>,
+    path: String,
+    text: Vec<u8>,
+}
+
+impl Folders {
+    /// Appends the number of each record's folder to `routes`.
+    pub fn route(
+        &mut self,
+        fields: &[(usize, Field)],
+        batch: &Batch<'_>,
+        zone: &Zone,
+        routes: &mut Vec<u32>,
+    ) -> Result<()> {
+        let mut number = 0;
+        for row in 0..batch.len() {
+            let changes = |(column, _): &(usize, Field)| {
+                batch.columns[*column].get(row) != batch.columns[*column].get(row - 1)
+            };
+            if row == 0 || fields.iter().any(changes) {
+                self.path.clear();
+                for (column, field) in fields {
+                    self.push_name(field, batch.columns[*column].get(row), zone)?;
+                }
+                number = self.number_of_path();
+            }
+            routes.push(number);
+        }
+        Ok(())
+    }
+
+    fn push_name(&mut self, field: &Field, value: Value<'_>, zone: &Zone) -> Result<()> {
+        self.text.clear();
+        write_value(&mut self.text, value, &field.ty, zone);
+        let start = self.path.len();
+        self.path.extend(percent_encode(field.name.as_bytes(), ESCAPED));
+        self.path.push('=');
+        match value {
+            Value::Null => self.path.push_str(NULL),
+            // One escape keeps this string apart from the nulls.
+            Value::Text(NULL) => self.path.extend(["%5F", &NULL[1..]]),
+            _ => self.path.extend(percent_encode(&self.text, ESCAPED)),
+        }
+        if self.path.len() - start > LONGEST_NAME {
+            let message = format!(
+                "output: field `{}`: {} makes a folder name of over {LONGEST_NAME} bytes; \
+                 shorten it with `substr` or `md5`, or change `partition`",
+                field.name,
+                excerpt(&String::from_utf8_lossy(&self.text)),
+            );
+            return Err(Error::new(Code::BadValue, message));
+        }
+        self.path.push('/');
+        Ok(())
+    }
+
+    fn number_of_path(&mut self) -> u32 {
+        if let Some(&number) = self.numbers.get(&self.path) {
+            return number;
+        }
+        let number = self.numbers.len() as u32;
+        self.numbers.insert(self.path.clone(), number);
+        number
+    }
+
+    /// The paths by their numbers, each ending in `/`. The numbering starts again.
+    pub fn take(&mut self) -> Vec<String> {
+        let mut paths = vec![String::new(); self.numbers.len()];
+        for (path, number) in self.numbers.drain() {
+            paths[number as usize] = path;
+        }
+        paths
+    }
+}

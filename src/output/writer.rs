@@ -1,0 +1,131 @@
+//! Takes the workers' fragments in order, and writes them to a stream or a directory of parts.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::Output;
+use super::commit::{Draft, OutputFile, locked};
+use super::directory::Directory;
+use super::encoder::{Encoder, Fragment, Spares};
+use super::partition::Partition;
+use crate::error::Result;
+use crate::formats::{Assembler, OutputFormat};
+use crate::report::PartSize;
+
+/// Shared by the workers. Dropping it uncommitted removes what was staged.
+pub(crate) struct OutputWriter<'p> {
+    output: &'p Output,
+    format: &'p dyn OutputFormat,
+    partition: &'p Partition,
+    sink: Mutex<Sink<'p>>,
+    spares: Spares,
+}
+
+enum Sink<'p> {
+    Stream(Stream<'p>),
+    Directory(Box<Directory<'p>>),
+}
+
+/// All the records in one file.
+struct Stream<'p> {
+    assembler: Box<dyn Assembler + 'p>,
+    /// Without one, the bytes go to `memory`.
+    file: Option<OutputFile>,
+    memory: Vec<u8>,
+    size: PartSize,
+}
+
+impl Stream<'_> {
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.size.bytes += bytes.len() as u64;
+        match &mut self.file {
+            Some(file) => file.write(bytes)?,
+            None => self.memory.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+}
+
+impl<'p> OutputWriter<'p> {
+    /// Writes to `file`, or else to memory.
+    pub(super) fn stream(
+        output: &'p Output,
+        format: &'p dyn OutputFormat,
+        file: Option<OutputFile>,
+    ) -> Self {
+        let name = output.target().and_then(|(path, _)| path.file_name());
+        let name = name.map_or("stdout".into(), |name| name.to_string_lossy().into_owned());
+        let size = PartSize { name, records: 0, bytes: 0 };
+        let stream = Stream { assembler: format.assembler(), file, memory: Vec::new(), size };
+        let sink = Mutex::new(Sink::Stream(stream));
+        Self { output, format, partition: &Partition::None, sink, spares: Spares::default() }
+    }
+
+    pub(super) fn directory(output: &'p Output, directory: Directory<'p>) -> Self {
+        Self {
+            output,
+            format: &*output.format.of_files,
+            partition: &output.partition,
+            spares: directory.spares(),
+            sink: Mutex::new(Sink::Directory(Box::new(directory))),
+        }
+    }
+
+    /// One worker's state.
+    pub fn encoder(&self) -> Encoder<'p> {
+        Encoder::new(self.output, self.partition, self.format.encoder(), self.spares.clone())
+    }
+
+    /// Takes the fragments in output order, one call at a time.
+    pub fn append(&self, fragment: Fragment) -> Result<()> {
+        match &mut *locked(&self.sink) {
+            Sink::Directory(directory) => directory.append(fragment),
+            Sink::Stream(stream) => fragment.pieces.into_iter().try_for_each(|piece| {
+                stream.size.records += piece.block.records;
+                let bytes = stream.assembler.append(piece.block)?;
+                stream.write(&bytes)?;
+                self.spares.keep(bytes);
+                Ok(())
+            }),
+        }
+    }
+
+    /// Ends every part. Nothing is visible yet.
+    pub fn finish(self) -> Result<Staged> {
+        match self.sink.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Sink::Directory(directory) => {
+                let (draft, parts) = directory.finish()?;
+                Ok(Staged { draft: Some(draft), parts, memory: Vec::new() })
+            }
+            Sink::Stream(mut stream) => {
+                let end = stream.assembler.finish()?;
+                stream.write(&end)?;
+                let draft = stream.file.and_then(OutputFile::close);
+                Ok(Staged { draft, parts: vec![stream.size], memory: stream.memory })
+            }
+        }
+    }
+}
+
+/// A whole output that is not yet visible. Dropping it removes it.
+#[derive(Debug)]
+pub(crate) struct Staged {
+    /// Stdout, pipes and devices have none: they have been written to.
+    draft: Option<Draft>,
+    parts: Vec<PartSize>,
+    memory: Vec<u8>,
+}
+
+impl Staged {
+    pub fn parts(&self) -> Vec<PartSize> {
+        self.parts.clone()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.draft.map_or(Ok(()), Draft::commit)
+    }
+
+    /// The bytes of an output that was opened in memory.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.memory
+    }
+}
