@@ -38,6 +38,10 @@ mod plan;
 
 mod engine;
 
+mod authoring;
+
+mod lsp;
+
 mod cli;
 
 #[doc(hidden)]

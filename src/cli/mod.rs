@@ -1,7 +1,13 @@
 //! The `keyfold` command: one file for each subcommand. Nothing below it prints or exits.
 
+mod editor;
+mod explain;
+mod preview;
 mod run;
+mod test;
+mod validate;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -11,7 +17,15 @@ use crate::tuning::Tuning;
 
 /// Runs batch jobs declared in YAML.
 #[derive(Debug, Parser)]
-#[command(name = "keyfold", version)]
+#[command(
+    name = "keyfold",
+    version,
+    after_help = "Examples:
+  keyfold init sales.csv > job.yaml    write a job from a sample
+  keyfold preview job.yaml             see the records after each step
+  keyfold run job.yaml                 run it
+  keyfold test jobs/                   run the tests of every job in a folder"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -20,17 +34,31 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Args),
+    Validate(validate::Args),
+    Test(test::Args),
+    Explain(explain::Args),
+    Preview(preview::Args),
+    Schema(editor::SchemaArgs),
+    Completions(editor::CompletionsArgs),
+    Lsp(editor::LspArgs),
 }
 
 /// The whole command, from its arguments to its exit code.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(args),
+        Command::Validate(args) => validate::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Preview(args) => preview::run(args),
+        Command::Schema(args) => editor::schema(args),
+        Command::Completions(args) => editor::completions(args),
+        Command::Lsp(args) => editor::lsp(args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let kind = error.downcast_ref::<Error>().map_or(ErrorKind::Environment, Error::kind);
     if kind != ErrorKind::ClosedPipe {
-        eprintln!("error: {error:#}");
+        print_note(&format!("error: {error:#}"));
     }
     ExitCode::from(kind.exit_code())
 }
@@ -45,4 +73,22 @@ fn tuning() -> Result<Tuning> {
         crate::data::vector::force_portable();
     }
     Ok(tuning)
+}
+
+/// Writes data to stdout. Unlike `print!`, it does not panic at a closed pipe or a full disk.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    written.map_err(|cause| Error::io("write to stdout", &cause))
+}
+
+/// Writes a line to stderr. If that fails, there is nowhere left to say so.
+fn print_note(line: &str) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+/// Parses a flag's `NAME=VALUE`.
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write a name, then `=`, then its value")?;
+    Ok((name.to_owned(), value.to_owned()))
 }

@@ -24,7 +24,7 @@ pub(crate) type Section<T> = Option<Recovered<Located<T>>>;
 #[schemars(rename = "keyfold job", extend("required" = ["version", "input"]))]
 pub(crate) struct Document {
     /// The version of the job language: 1.
-    #[schemars(extend("const" = 1))]
+    #[schemars(extend("enum" = [1, "1"]))]
     pub version: Option<Located<u32>>,
     /// The job's name in reports. Default: the file's name.
     pub name: Option<String>,

@@ -1,8 +1,10 @@
 //! The limits that keep reading a job file quick and small, whatever it holds.
 
 pub(super) const MOST_BYTES: usize = 1 << 20;
-const MOST_NODES: usize = 100_000;
-const MOST_DEPTH: usize = 100;
+pub(super) const MOST_NODES: usize = 100_000;
+pub(super) const MOST_DEPTH: usize = 100;
+/// Past this many mistakes in one file, the rest are neither looked for nor shown.
+pub(super) const MOST_MISTAKES: usize = 1000;
 /// Aliases can repeat a long text, so the count of nodes alone does not bound memory.
 const MOST_EXPANDED_BYTES: usize = 32 << 20;
 

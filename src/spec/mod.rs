@@ -6,8 +6,10 @@
 mod document;
 mod limits;
 mod params;
+mod prescan;
 mod read;
 mod render;
+mod schema;
 mod source;
 mod spans;
 mod table;
@@ -22,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use document::{Document, ParamArgs, ResourcesArgs, Section, StageArgs};
 pub(crate) use params::bind_params;
+pub(crate) use schema::json_schema;
 pub(crate) use source::Source;
 pub(crate) use table::TableArgs;
 pub(crate) use test_args::{RecordArgs, TestArgs, Until};
@@ -84,7 +87,7 @@ impl Spec {
 
     /// A spec error whose message shows each mistake at its `FILE:LINE:COLUMN`.
     pub fn error(&self, diagnostics: &[Diagnostic]) -> Error {
-        let text = self.render(diagnostics);
+        let text = self.render(diagnostics, false);
         // Whoever prints an error puts this word before it.
         Error::new(Code::InvalidSpec, text.strip_prefix("error: ").unwrap_or(&text))
     }
@@ -150,7 +153,7 @@ mod tests {
     /// Each mistake of form as `LINE:COLUMN marked text: message`.
     fn mistakes(text: &str) -> Vec<String> {
         let spec = Spec::parse(Path::new("job.yaml"), text);
-        let describe = |(span, diagnostic): (std::ops::Range<usize>, &Diagnostic)| {
+        let describe = |(span, diagnostic): (std::ops::Range<usize>, Diagnostic)| {
             let (line, column) = spec.source.position(span.start);
             format!("{line}:{column} {}: {}", &spec.source.text()[span], diagnostic.message)
         };

@@ -1,15 +1,14 @@
 //! Diagnostics with their positions, and as text for people.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use super::limits::MOST_MISTAKES;
 use super::tree::{Content, Tree};
-use super::{Spec, spans};
+use super::{Spec, spans, traps};
 use crate::syntax::{Diagnostic, Place};
-
-/// More than this many mistakes are counted, not shown.
-const MOST_SHOWN: usize = 100;
 
 impl Spec {
     /// The bytes of the source that a diagnostic marks.
@@ -37,30 +36,42 @@ impl Spec {
     }
 
     /// The diagnostics in the order of the file, each once, with the bytes that they mark.
-    pub fn arrange<'d>(
-        &self,
-        diagnostics: &'d [Diagnostic],
-    ) -> Vec<(Range<usize>, &'d Diagnostic)> {
-        let mut all: Vec<_> = diagnostics.iter().map(|one| (self.span(one), one)).collect();
+    pub fn arrange(&self, diagnostics: &[Diagnostic]) -> Vec<(Range<usize>, Diagnostic)> {
+        let first = diagnostics.iter().take(MOST_MISTAKES);
+        let mut all: Vec<_> = first.map(|one| (self.span(one), one)).collect();
         all.sort_by_key(|(span, _)| span.start);
         // A mistake under an anchor is found again at each alias.
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         all.retain(|(span, diagnostic)| seen.insert((span.start, &diagnostic.message)));
-        all
+        let with_hint = |(span, diagnostic): (_, &Diagnostic)| {
+            let mut diagnostic = diagnostic.clone();
+            diagnostic.help.extend(traps::hint(&self.tree, &self.source, &diagnostic));
+            (span, diagnostic)
+        };
+        all.into_iter().map(with_hint).collect()
+    }
+
+    /// `FILE:LINE:COLUMN`.
+    pub fn address(&self, place: Place) -> String {
+        let (line, column) = self.source.position(self.mark(place).start);
+        format!("{}:{line}:{column}", self.path.display())
     }
 
     /// Each mistake with its source line, the way rustc shows one.
-    pub fn render(&self, diagnostics: &[Diagnostic]) -> String {
+    pub fn render(&self, diagnostics: &[Diagnostic], in_colour: bool) -> String {
+        let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
         let all = self.arrange(diagnostics);
-        let shown = all.iter().take(MOST_SHOWN);
-        let mut texts: Vec<_> = shown.map(|(span, one)| self.render_one(span, one)).collect();
-        if all.len() > MOST_SHOWN {
-            texts.push(format!("error: and {} more mistakes", all.len() - MOST_SHOWN));
-        }
+        let texts: Vec<_> =
+            all.iter().map(|(span, one)| self.render_one(&renderer, span, one)).collect();
         texts.join("\n\n")
     }
 
-    fn render_one(&self, span: &Range<usize>, diagnostic: &Diagnostic) -> String {
+    fn render_one(
+        &self,
+        renderer: &Renderer,
+        span: &Range<usize>,
+        diagnostic: &Diagnostic,
+    ) -> String {
         let path = self.path.display().to_string();
         let group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message));
         let group = if diagnostic.place == Tree::ROOT {
@@ -76,6 +87,6 @@ impl Spec {
             group.element(snippet)
         };
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
-        Renderer::plain().render(&[group.elements(help)])
+        renderer.render(&[group.elements(help)])
     }
 }

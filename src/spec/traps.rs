@@ -9,10 +9,14 @@ use crate::syntax::{Diagnostic, Place};
 
 const QUOTE_IT: &str = "put the whole value in quotes";
 
-/// Reports and removes repeated keys, `<<`, and keys that are not text.
+/// Reports and removes repeated keys, `<<`, keys that are not text, and values cut at a comma.
 pub(super) fn check_keys(tree: &mut Tree, source: &Source) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     for map in tree.places() {
+        if let Some(cut) = cut_at_comma(tree, map, source) {
+            diagnostics.push(cut);
+            tree.node_mut(map).content = Content::Faulty;
+        }
         let (mut kept, mut faulty) = (Vec::new(), Vec::new());
         let mut seen: HashMap<&str, (Place, Place)> = HashMap::new();
         for &(key, value) in tree.entries(map) {
@@ -44,6 +48,57 @@ pub(super) fn check_keys(tree: &mut Tree, source: &Source) -> Vec<Diagnostic> {
         }
     }
     diagnostics
+}
+
+/// In `{a: f(x, y)}` and `[f(x, y)]`, YAML ends the value at the comma.
+fn cut_at_comma(tree: &Tree, parent: Place, source: &Source) -> Option<Diagnostic> {
+    let children: Vec<_> = match tree.content(parent) {
+        Content::List(items) => items.clone(),
+        _ => tree.entries(parent).iter().flat_map(|&(key, value)| [key, value]).collect(),
+    };
+    // How many more parentheses a plain scalar opens than it closes.
+    let opened = |place: Place| match tree.content(place) {
+        Content::Scalar { text, plain: true } => {
+            text.matches('(').count() as isize - text.matches(')').count() as isize
+        }
+        _ => 0,
+    };
+    let before_comma = |place: Place| source.text()[tree.node(place).span.end..].starts_with(',');
+    let cut = children.iter().position(|&child| opened(child) > 0 && before_comma(child))?;
+    let mut open = 0;
+    let last = children[cut..].iter().find(|&&child| {
+        open += opened(child);
+        open <= 0
+    })?;
+    let is_list_of_paths = matches!(tree.key_name(parent), Some("paths" | "nulls"));
+    let whole =
+        source.text().get(tree.node(children[cut]).span.start..tree.node(*last).span.end)?;
+    let cut = Diagnostic::new(children[cut], "inside `{}` or `[]`, a comma ends the value");
+    (!is_list_of_paths).then(|| cut.help(format!("{QUOTE_IT}: `\"{whole}\"`")))
+}
+
+/// A hint for a mistake that binding found, if YAML read the scalar otherwise than it was meant.
+pub(super) fn hint(tree: &Tree, source: &Source, diagnostic: &Diagnostic) -> Option<String> {
+    let Content::Scalar { text, plain } = tree.content(diagnostic.place) else { return None };
+    let (written, after) = source.text().split_at(tree.node(diagnostic.place).span.end);
+    let opener = written[tree.node(diagnostic.place).span.start..].chars().next();
+    let in_expression = diagnostic.within.is_some();
+    let as_text = format!("\"'{}'\"", text.replace('\'', "''"));
+    let is_said = diagnostic.help.iter().any(|help| help.contains(&as_text));
+    let is_one_phrase = text.chars().all(|c| c.is_alphanumeric() || " _-./:@".contains(c));
+    if *plain && after.starts_with(" #") && !after[2..].starts_with([' ', '\n']) {
+        Some(format!("YAML takes ` #` as the start of a comment; to keep it, {QUOTE_IT}"))
+    } else if text.is_empty() && matches!(opener, Some('|' | '>')) {
+        Some(format!(
+            "YAML takes a bare `{}` as the start of a block of text; put it in quotes",
+            opener?
+        ))
+    } else if opener == Some('\'') && in_expression && is_one_phrase && !is_said && !text.is_empty()
+    {
+        Some(format!("YAML removes the outer quotes; for a text, write {as_text}"))
+    } else {
+        None
+    }
 }
 
 fn unusable_key(tree: &Tree, key: Place) -> Diagnostic {
@@ -119,6 +174,8 @@ fn explain_syntax(words: &str, offset: usize, source: &Source) -> (usize, String
         )
     } else if says("block sequence entries are not allowed") {
         invalid("for stdin or stdout write `'-'`, in quotes; a list starts on a line of its own")
+    } else if says("expected node content") && here == ',' {
+        trap("a YAML value cannot start with `,`", "write `','` in quotes, or remove the comma")
     } else if says("while parsing a flow") {
         let help = "inside `{}` and `[]`, put a value that holds any of `,[]{}` or `: ` in quotes; and check that each bracket is closed";
         match began.filter(|began| source.line_of(*began) < source.line_of(offset)) {

@@ -29,6 +29,8 @@ pub(super) enum Cause {
 
 /// Each scalar's span starts where the parser found it, and is empty.
 pub(super) fn parse(source: &str) -> Result<Tree, Unreadable> {
+    super::prescan::check(source)
+        .map_err(|(offset, excess)| Unreadable { offset, cause: Cause::Excess(excess) })?;
     let mut survey = Survey { tree: Tree::default(), meter: Meter::default(), stopped_by: None };
     let root =
         Shape { survey: &mut survey, parent: Tree::ROOT, key: None, depth: 0, path_bytes: 0 };

@@ -14,6 +14,7 @@ use std::collections::HashSet;
 
 use serde::de::DeserializeOwned;
 
+use super::limits::MOST_MISTAKES;
 use super::tree::Tree;
 use crate::syntax::{Diagnostic, Place};
 use reader::Reader;
@@ -31,7 +32,8 @@ pub(super) fn read<T: DeserializeOwned>(tree: &Tree) -> (Option<T>, Vec<Diagnost
     for _ in 0..MOST_PASSES {
         let before = findings.borrow().set_aside.len();
         value = Reader::new(tree, &findings).read(std::marker::PhantomData::<T>).ok();
-        if findings.borrow().set_aside.len() == before {
+        let Findings { set_aside, diagnostics, .. } = &*findings.borrow();
+        if set_aside.len() == before || diagnostics.len() > MOST_MISTAKES {
             break;
         }
     }

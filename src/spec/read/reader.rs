@@ -189,9 +189,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         const EXPECTED: &str = "`true` or `false`";
-        match self.text(EXPECTED)?.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "1" => visitor.visit_bool(true),
-            "false" | "no" | "0" => visitor.visit_bool(false),
+        match self.text(EXPECTED)? {
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "1" => visitor.visit_bool(true),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "0" => visitor.visit_bool(false),
             _ => Err(Fault::expected(EXPECTED)),
         }
     }

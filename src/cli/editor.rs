@@ -1,0 +1,49 @@
+//! `keyfold schema`, `completions` and `lsp`: what editors and shells read.
+
+use std::io;
+
+use anyhow::Context;
+use clap::CommandFactory;
+
+use super::{Cli, print};
+
+/// Print the JSON Schema of a job file.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:
+  keyfold schema > job.schema.json")]
+pub(super) struct SchemaArgs {}
+
+pub(super) fn schema(_: SchemaArgs) -> anyhow::Result<()> {
+    Ok(print(&crate::spec::json_schema())?)
+}
+
+/// Print a script that completes keyfold's commands and flags in a shell.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  keyfold completions bash > ~/.local/share/bash-completion/completions/keyfold
+  keyfold completions zsh > ~/.zfunc/_keyfold
+  keyfold completions fish > ~/.config/fish/completions/keyfold.fish")]
+pub(super) struct CompletionsArgs {
+    /// The shell.
+    shell: clap_complete::Shell,
+}
+
+pub(super) fn completions(args: CompletionsArgs) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "keyfold", &mut script);
+    Ok(print(&String::from_utf8(script)?)?)
+}
+
+/// Serve an editor with diagnostics, completion and hover, over stdin and stdout.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example, for Neovim:
+  vim.lsp.start({ name = 'keyfold', cmd = { 'keyfold', 'lsp' } })")]
+pub(super) struct LspArgs {
+    /// Name the transport, as some editors do. It is the only one.
+    #[arg(long)]
+    stdio: bool,
+}
+
+pub(super) fn lsp(_: LspArgs) -> anyhow::Result<()> {
+    crate::lsp::serve(io::stdin().lock(), io::stdout().lock()).context("cannot talk to the editor")
+}

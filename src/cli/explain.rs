@@ -1,0 +1,31 @@
+//! `keyfold explain`.
+
+use std::path::PathBuf;
+
+use crate::authoring;
+use crate::plan::{self, ParamSource, Request};
+use crate::spec::Spec;
+
+/// Show a job's plan: each step with its fields, and how each stage runs.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  keyfold explain job.yaml
+  keyfold explain daily.yaml --param day=2026-01-31")]
+pub(super) struct Args {
+    /// The job file.
+    spec: PathBuf,
+    /// Set a param, to see the paths that it gives. Repeatable.
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = super::name_and_value)]
+    params: Vec<(String, String)>,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let spec = Spec::read(&args.spec)?;
+    let params = match args.params.is_empty() {
+        true => ParamSource::Unknown,
+        false => ParamSource::Given { values: args.params, use_env: true },
+    };
+    let compiled = plan::compile(&spec, &Request { params, ..Request::default() });
+    compiled.plan.map_err(|diagnostics| spec.error(&diagnostics))?;
+    Ok(super::print(&authoring::explain(&compiled.outline))?)
+}

@@ -1,0 +1,49 @@
+//! `keyfold preview`.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use crate::authoring::{self, Sample};
+use crate::bind::JobPath;
+use crate::error::Result;
+use crate::plan::{ParamSource, Request};
+use crate::spec::Spec;
+
+/// Show the first records after each step, from the start of the input. Writes nothing.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  keyfold preview job.yaml
+  keyfold preview job.yaml --input huge.csv.gz --rows 20 --sample 100000")]
+pub(super) struct Args {
+    /// The job file.
+    spec: PathBuf,
+    /// Read this in place of `input.paths`. Repeatable.
+    #[arg(long = "input", value_name = "PATH")]
+    inputs: Vec<PathBuf>,
+    /// Read this in place of a table's paths. Repeatable.
+    #[arg(long = "table", value_name = "NAME=PATH", value_parser = super::name_and_value)]
+    tables: Vec<(String, String)>,
+    /// Set a param. Repeatable.
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = super::name_and_value)]
+    params: Vec<(String, String)>,
+    /// How many records to show after each step.
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    rows: usize,
+    /// How many input records to read.
+    #[arg(long, value_name = "N", default_value = "1000")]
+    sample: NonZeroU64,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let spec = Spec::read(&args.spec)?;
+    let table = |(name, path): (String, String)| Ok((name, JobPath::from_flag(Path::new(&path))?));
+    let request = Request {
+        params: ParamSource::Given { values: args.params, use_env: true },
+        inputs: args.inputs.iter().map(|path| JobPath::from_flag(path)).collect::<Result<_>>()?,
+        tables: args.tables.into_iter().map(table).collect::<Result<_>>()?,
+        tuning: super::tuning()?,
+        ..Request::default()
+    };
+    let sample = Sample { records: args.sample.get(), rows: args.rows };
+    Ok(authoring::preview(&spec, &request, sample, super::print)?)
+}

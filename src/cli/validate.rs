@@ -1,0 +1,75 @@
+//! `keyfold validate`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::{print, print_note};
+use crate::authoring::{self, Finding, counted};
+use crate::error::{Code, Error};
+use crate::spec::Spec;
+use crate::syntax::Diagnostic;
+
+/// Check job files for every mistake, without reading data.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  keyfold validate job.yaml
+  keyfold validate jobs/ --format github")]
+pub(super) struct Args {
+    /// Job files, or folders to search for `.yaml` and `.yml` files.
+    #[arg(value_name = "SPEC|DIR", required = true)]
+    paths: Vec<PathBuf>,
+    /// How to report the mistakes.
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// With source lines, on stderr.
+    #[default]
+    Human,
+    /// One JSON array, on stdout.
+    Json,
+    /// Annotations for GitHub Actions, on stdout.
+    Github,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let paths = authoring::find_specs(&args.paths)?;
+    let check = |path: &PathBuf| {
+        let spec = Spec::read(path)?;
+        let diagnostics = authoring::check(&spec).diagnostics;
+        Ok((!diagnostics.is_empty()).then_some((spec, diagnostics)))
+    };
+    let checked: Vec<Result<_, Error>> = paths.par_iter().map(check).collect();
+    let faulty: Vec<_> = checked.iter().flatten().flatten().collect();
+    let findings: Vec<_> =
+        faulty.iter().flat_map(|(spec, diagnostics)| Finding::all(spec, diagnostics)).collect();
+    match args.format {
+        Format::Human => faulty.iter().for_each(|(spec, diagnostics)| show(spec, diagnostics)),
+        Format::Json => print(&(serde_json::to_string_pretty(&findings)? + "\n"))?,
+        Format::Github => {
+            findings.iter().try_for_each(|one| print(&(one.github_annotation() + "\n")))?
+        }
+    }
+    if let Some(unreadable) = checked.iter().find_map(|one| one.as_ref().err()) {
+        return Err(unreadable.clone().into());
+    }
+    let files = counted(paths.len(), "job file");
+    if !faulty.is_empty() {
+        let message =
+            format!("{} in {} of {files}", counted(findings.len(), "mistake"), faulty.len());
+        return Err(Error::new(Code::InvalidSpec, message).into());
+    }
+    if args.format == Format::Human {
+        print_note(&format!("no mistakes in {files}"));
+    }
+    Ok(())
+}
+
+fn show(spec: &Spec, diagnostics: &[Diagnostic]) {
+    let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    print_note(&(spec.render(diagnostics, in_colour) + "\n"));
+}
