@@ -7,6 +7,8 @@ mod cells;
 mod csv;
 mod json;
 mod plain;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Debug;
 use std::mem;

@@ -101,7 +101,7 @@ fn claim_name(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 #[cfg(test)]
-pub(in crate::output) mod faults {
+pub(super) mod faults {
     use std::cell::Cell;
     use std::io::{self, ErrorKind};
 

@@ -4,6 +4,8 @@
 mod disk;
 mod staging;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
