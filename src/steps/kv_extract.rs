@@ -147,7 +147,9 @@ fn end_of_quoted(bytes: &[u8], open: usize) -> Result<usize, &'static str> {
 /// A value's text. Inside quotes, escapes are JSON's, and any other backslash is itself.
 fn unquote<'a>(value: &'a str, arena: &'a Bump) -> &'a str {
     match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(quoted) if quoted.contains('\\') => json::unescape(quoted, arena),
+        Some(quoted) if quoted.contains('\\') => {
+            json::unescape(quoted, arena).unwrap_or_else(|text| text)
+        }
         Some(quoted) => quoted,
         None => value,
     }

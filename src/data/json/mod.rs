@@ -1,43 +1,24 @@
 //! JSON text: checking it, and finding values in it without building a tree.
+//!
+//! `grammar` checks text and passes over it. A [`Selector`] does the same, and on the way notes
+//! the values at a set of [`Path`]s. `valid` works on text that has been checked.
+
+mod grammar;
+mod keys;
+mod path;
+mod selector;
+#[cfg(test)]
+mod tests;
+mod valid;
+
+pub(crate) use path::{Path, Segment};
+pub(crate) use selector::{Found, Selection, Selector};
+pub(crate) use valid::{Items, scalar_text, unescape, write_compact};
 
 /// Checks that `text` is one JSON value, at most 200 levels deep, and gives it without the white
-/// space around it.
+/// space around it. The error says what is wrong and where, but does not quote the text.
 pub(crate) fn validate(text: &str) -> Result<&str, String> {
-    todo!()
-}
-
-/// Appends valid JSON text, less the white space outside strings.
-pub(crate) fn write_compact(out: &mut Vec<u8>, json: &str) {
-    todo!()
-}
-
-/// What a valid JSON scalar converts from: a string's contents, or the spelling of a number or
-/// boolean. `None` for `null`; an error for an array or object.
-pub(crate) fn scalar_text<'a>(
-    json: &'a str,
-    arena: &'a bumpalo::Bump,
-) -> Result<Option<&'a str>, String> {
-    todo!()
-}
-
-/// The inside of a string, with its escapes replaced.
-pub(crate) fn unescape<'a>(escaped: &str, arena: &'a bumpalo::Bump) -> &'a str {
-    todo!()
-}
-
-/// The items of a valid array.
-pub(crate) struct Items<'t>(&'t str);
-
-impl<'t> Items<'t> {
-    pub fn of(json: &'t str) -> Option<Self> {
-        todo!()
-    }
-}
-
-impl<'t> Iterator for Items<'t> {
-    type Item = &'t str;
-
-    fn next(&mut self) -> Option<&'t str> {
-        todo!()
-    }
+    let bytes = text.as_bytes();
+    let checked = grammar::document(bytes, |first, at| grammar::skip(bytes, first, at, 0));
+    checked.map(|()| text.trim_ascii()).map_err(|fault| fault.explain(text))
 }

@@ -1,0 +1,260 @@
+//! The grammar of RFC 8259. Each function takes the position where its part starts, checks that
+//! part, and returns the position after it.
+
+use crate::data::excerpt;
+use crate::data::vector::first_of;
+
+/// How deep arrays and objects may nest. It also bounds the recursion.
+pub(super) const MOST_LEVELS: usize = 200;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Fault {
+    at: usize,
+    problem: Problem,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Problem {
+    Value,
+    Key,
+    Colon,
+    ObjectEnd,
+    ArrayEnd,
+    StringEnd,
+    Escape,
+    Digit,
+    TextEnd,
+    TooDeep,
+}
+
+pub(super) type Checked<T = usize> = Result<T, Fault>;
+
+#[cold]
+fn fault<T>(at: usize, problem: Problem) -> Checked<T> {
+    Err(Fault { at, problem })
+}
+
+impl Fault {
+    #[cold]
+    pub fn explain(self, text: &str) -> String {
+        let (before, rest) = text.split_at(text.floor_char_boundary(self.at));
+        let place = before.chars().count() + 1;
+        let expected = match self.problem {
+            Problem::TooDeep => return format!("it is nested over {MOST_LEVELS} levels deep"),
+            Problem::Value => "a value",
+            Problem::Key => "a key in double quotes",
+            Problem::Colon => "`:`",
+            Problem::ObjectEnd => "`,` or `}`",
+            Problem::ArrayEnd => "`,` or `]`",
+            Problem::StringEnd if rest.is_empty() => "a closing quote",
+            Problem::StringEnd => "an escape in place of the control character",
+            Problem::Escape => "an escape such as `\\n`, `\\\\` or `\\u00e9`",
+            Problem::Digit => "a digit",
+            Problem::TextEnd => "nothing after the value",
+        };
+        if rest.is_empty() {
+            return format!("expected {expected}, but the text ends");
+        }
+        let found = excerpt(&rest[..rest.floor_char_boundary(12)]);
+        format!("expected {expected} at character {place}, found {found}")
+    }
+}
+
+/// The byte at `at`. Past the end it is 0, which the grammar allows nowhere.
+#[inline(always)]
+fn byte(text: &[u8], at: usize) -> u8 {
+    text.get(at).copied().unwrap_or(0)
+}
+
+/// The first byte from `at` on that is not white space, and its position.
+#[inline(always)]
+pub(super) fn token(text: &[u8], mut at: usize) -> (u8, usize) {
+    let mut first = byte(text, at);
+    if first == b' ' {
+        at += 1;
+        first = byte(text, at);
+    }
+    while first <= b' ' && matches!(first, b' ' | b'\t' | b'\n' | b'\r') {
+        at += 1;
+        first = byte(text, at);
+    }
+    (first, at)
+}
+
+/// A whole text. Here and below, a closure gets a value's first byte and position, and passes over
+/// that value.
+#[inline(always)]
+pub(super) fn document(text: &[u8], value: impl FnOnce(u8, usize) -> Checked) -> Checked<()> {
+    let (first, at) = token(text, 0);
+    let (_, end) = token(text, value(first, at)?);
+    if end == text.len() { Ok(()) } else { fault(end, Problem::TextEnd) }
+}
+
+/// Any value, inside `depth` arrays and objects.
+#[inline(always)]
+pub(super) fn skip(text: &[u8], first: u8, at: usize, depth: usize) -> Checked {
+    match first {
+        b'"' => string(text, at).map(|(end, _)| end),
+        b'0'..=b'9' => number(text, at),
+        _ => skip_other(text, first, at, depth),
+    }
+}
+
+#[inline(never)]
+fn skip_other(text: &[u8], first: u8, at: usize, depth: usize) -> Checked {
+    let word = |word: &[u8]| match text[at..].starts_with(word) {
+        true => Ok(at + word.len()),
+        false => fault(at, Problem::Value),
+    };
+    match first {
+        b'{' => object(text, at, depth, |_, first, at| skip(text, first, at, depth + 1)),
+        b'[' => array(text, at, depth, |first, at| skip(text, first, at, depth + 1)),
+        b'-' => number(text, at + 1),
+        b't' => word(b"true"),
+        b'f' => word(b"false"),
+        b'n' => word(b"null"),
+        _ => fault(at, Problem::Value),
+    }
+}
+
+/// Where a key's text lies, inside its quotes.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    pub start: usize,
+    pub end: usize,
+    pub escaped: bool,
+}
+
+#[inline(always)]
+pub(super) fn object(
+    text: &[u8],
+    open: usize,
+    depth: usize,
+    mut member: impl FnMut(Key, u8, usize) -> Checked,
+) -> Checked {
+    if depth == MOST_LEVELS {
+        return fault(open, Problem::TooDeep);
+    }
+    let (mut first, mut at) = token(text, open + 1);
+    if first == b'}' {
+        return Ok(at + 1);
+    }
+    while first == b'"' {
+        let (end, escaped) = string(text, at)?;
+        let key = Key { start: at + 1, end: end - 1, escaped };
+        (first, at) = match token(text, end) {
+            (b':', colon) => token(text, colon + 1),
+            (_, other) => return fault(other, Problem::Colon),
+        };
+        (first, at) = match token(text, member(key, first, at)?) {
+            (b',', comma) => token(text, comma + 1),
+            (b'}', close) => return Ok(close + 1),
+            (_, other) => return fault(other, Problem::ObjectEnd),
+        };
+    }
+    fault(at, Problem::Key)
+}
+
+#[inline(always)]
+pub(super) fn array(
+    text: &[u8],
+    open: usize,
+    depth: usize,
+    mut item: impl FnMut(u8, usize) -> Checked,
+) -> Checked {
+    if depth == MOST_LEVELS {
+        return fault(open, Problem::TooDeep);
+    }
+    let (mut first, mut at) = token(text, open + 1);
+    if first == b']' {
+        return Ok(at + 1);
+    }
+    loop {
+        (first, at) = match token(text, item(first, at)?) {
+            (b',', comma) => token(text, comma + 1),
+            (b']', close) => return Ok(close + 1),
+            (_, other) => return fault(other, Problem::ArrayEnd),
+        };
+    }
+}
+
+/// A string, and whether it has escapes.
+#[inline(always)]
+pub(super) fn string(text: &[u8], open: usize) -> Checked<(usize, bool)> {
+    let stop = first_of::<2, true>(text, open + 1, [b'"', b'\\']);
+    if byte(text, stop) == b'"' {
+        return Ok((stop + 1, false));
+    }
+    rest_of_string(text, stop).map(|end| (end, true))
+}
+
+#[inline(never)]
+fn rest_of_string(text: &[u8], mut at: usize) -> Checked {
+    loop {
+        let after = match (byte(text, at), byte(text, at + 1)) {
+            (b'"', _) => return Ok(at + 1),
+            (b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') => at + 2,
+            (b'\\', b'u') if code_unit(text, at + 2).is_some() => at + 6,
+            (b'\\', _) => return fault(at, Problem::Escape),
+            _ => return fault(at, Problem::StringEnd),
+        };
+        // Text beyond ASCII is often written as one escape after another.
+        at = match byte(text, after) {
+            b'\\' => after,
+            _ => first_of::<2, true>(text, after, [b'"', b'\\']),
+        };
+    }
+}
+
+/// The value of the four hex digits at `at`.
+#[inline]
+pub(super) fn code_unit(text: &[u8], at: usize) -> Option<u16> {
+    const NOT_HEX: u32 = u32::MAX;
+    static HEX: [u32; 256] = {
+        let mut table = [NOT_HEX; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            if let Some(digit) = (byte as char).to_digit(16) {
+                table[byte as usize] = digit;
+            }
+            byte += 1;
+        }
+        table
+    };
+    let digits: &[u8; 4] = text.get(at..)?.first_chunk()?;
+    digits.iter().fold(0, |unit, &digit| unit << 4 | HEX[usize::from(digit)]).try_into().ok()
+}
+
+/// A number, after any sign.
+#[inline(always)]
+fn number(text: &[u8], start: usize) -> Checked {
+    let mut at = if byte(text, start) == b'0' { start + 1 } else { digits(text, start)? };
+    if byte(text, at) == b'.' {
+        at = digits(text, at + 1)?;
+    }
+    if matches!(byte(text, at), b'e' | b'E') {
+        let signed = matches!(byte(text, at + 1), b'+' | b'-');
+        at = digits(text, at + 1 + usize::from(signed))?;
+    }
+    Ok(at)
+}
+
+/// One or more digits, eight at a time: a loop over single bytes would often be mispredicted.
+#[inline(always)]
+fn digits(text: &[u8], start: usize) -> Checked {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let mut at = start;
+    let end = loop {
+        let Some(word) = text.get(at..).and_then(<[u8]>::first_chunk) else {
+            break (at..text.len()).find(|&at| !text[at].is_ascii_digit()).unwrap_or(text.len());
+        };
+        // A digit becomes 0 to 9, and only those stay below 0x80 when 0x76 is added. A carry can
+        // only come out of a byte that is no digit, and nothing above the first of those counts.
+        let values = u64::from_le_bytes(*word) ^ (EACH * u64::from(b'0'));
+        match (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80) {
+            0 => at += 8,
+            others => break at + others.trailing_zeros() as usize / 8,
+        }
+    };
+    if end > start { Ok(end) } else { fault(start, Problem::Digit) }
+}
