@@ -3,6 +3,7 @@
 mod byte_stream;
 pub(crate) mod lines;
 mod reader;
+pub(crate) mod text_readers;
 mod writer;
 
 pub(crate) use byte_stream::ByteStream;

@@ -22,6 +22,10 @@ pub(crate) struct InputFile {
 }
 
 impl InputFile {
+    pub fn stdin() -> Self {
+        Self { name: "stdin".to_owned(), location: Location::Stdin, size: None }
+    }
+
     /// The error for something at `line` that the file cannot be read past.
     #[cold]
     pub fn fault(&self, line: u64, problem: impl Display) -> Error {

@@ -1,8 +1,10 @@
 //! From an input's keys to the reader of its format.
 
 use super::args::{Format, InputArgs};
-use crate::bind::{Binder, Bound, Declared, Locator, Reported};
+use super::text_keys;
+use crate::bind::{Binder, Bound, Declared, JsonFields, Locator, Reported};
 use crate::data::{Field, Schema, Type};
+use crate::formats::text_readers::{CsvReader, JsonLinesReader, JsonReader, TextReader};
 use crate::formats::{InputFormat, ReadLimits};
 use crate::syntax::{Located, Place};
 
@@ -33,11 +35,22 @@ fn reader(
     limits: ReadLimits,
     binder: &mut Binder,
 ) -> Bound<Box<dyn InputFormat>> {
+    let text = text_keys::settings(args, limits, binder);
     Ok(match args.format() {
-        Format::Text => todo!(),
-        Format::Csv | Format::Tsv => todo!(),
-        Format::Jsonl => todo!(),
-        Format::Json => todo!(),
+        Format::Text => Box::new(TextReader::new(text?)),
+        Format::Csv | Format::Tsv => {
+            let options = text_keys::csv_options(args, binder);
+            Box::new(CsvReader::new(text?, options?, declared))
+        }
+        Format::Jsonl => {
+            let fields = JsonFields::bind(declared, binder);
+            Box::new(JsonLinesReader::new(text?, fields?))
+        }
+        Format::Json => {
+            let (root, fields) =
+                (text_keys::root(args, binder), JsonFields::bind(declared, binder));
+            Box::new(JsonReader::new(text?, root?, fields?))
+        }
     })
 }
 
@@ -46,7 +59,7 @@ impl InputArgs {
         self.format.as_deref().copied().unwrap_or_default()
     }
 
-    fn has_header(&self) -> bool {
+    pub(super) fn has_header(&self) -> bool {
         self.header.as_deref().copied().unwrap_or(true)
     }
 

@@ -1,13 +1,18 @@
 //! A job's `input`, or one of its tables: which files, in which format, with which fields.
 
 mod args;
+mod discovery;
 mod extra_fields;
 mod format;
+mod overlap;
+mod pattern;
+mod text_keys;
 
 use std::path::Path;
 
 pub(crate) use args::{Format, InputArgs};
 use extra_fields::ExtraFields;
+use pattern::Pattern;
 
 use crate::bind::{Binder, Bound, JobPath};
 use crate::data::Schema;
@@ -62,12 +67,12 @@ impl Input {
 
     /// The files in input order.
     pub fn find_files(&self) -> Result<Vec<InputFile>> {
-        todo!()
+        discovery::find_files(&self.paths, self.allow_missing)
     }
 
     /// Whether a file at `path`, which need not exist, would be read; for a folder, a file in it.
     pub fn would_read(&self, path: &Path, is_folder: bool) -> bool {
-        todo!()
+        self.paths.iter().any(|entry| overlap::would_read(entry, path, is_folder))
     }
 
     pub fn open<'p>(&'p self, file: &'p InputFile) -> Result<Box<dyn Splitter<'p> + 'p>> {
@@ -82,6 +87,13 @@ fn bind_paths(args: &InputArgs, binder: &mut Binder) -> Bound<Vec<JobPath>> {
         return Err(binder.error(paths.place, "`paths` is empty", help));
     }
     // Every entry is bound before the first mistake ends the collection.
-    let bound: Vec<_> = paths.iter().map(|path| binder.path(path)).collect();
+    let bound: Vec<_> = paths.iter().map(|path| bind_path(path, binder)).collect();
     bound.into_iter().collect()
+}
+
+fn bind_path(template: &Located<String>, binder: &mut Binder) -> Bound<JobPath> {
+    let path = binder.path(template)?;
+    let help = "list each alternative as an entry of `paths`";
+    Pattern::parse(&path).map_err(|problem| binder.error(template.place, problem, help))?;
+    Ok(path)
 }

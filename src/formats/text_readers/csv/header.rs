@@ -1,0 +1,249 @@
+//! Finds a file's header, and with it the delimiter and the place of each declared column.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::dialect::{Dialect, UNCLOSED_QUOTE};
+use super::grid::Width;
+use super::scan::Index;
+use super::{CsvReader, Layout};
+use crate::data::excerpt;
+use crate::error::{Code, Error, Result};
+use crate::formats::text_readers::cutter::Cutter;
+use crate::formats::text_readers::line_ends::{is_line_end, next_line};
+use crate::formats::text_readers::piece::{binary_format, describe_invalid};
+use crate::syntax::nearest;
+
+/// The header is one of this many rows.
+pub(crate) const HEADER_ROWS: usize = 20;
+
+/// A row that may be the header.
+struct Candidate<'d> {
+    dialect: Dialect<'d>,
+    /// Where it lies in the text that was read ahead, with its line end.
+    span: Range<usize>,
+    /// How many of its cells are not blank.
+    filled: usize,
+    /// The declared columns that it does not hold.
+    missing: Vec<&'d str>,
+}
+
+/// What has been learnt from the rows that are not the header.
+#[derive(Default)]
+struct Misses<'d> {
+    /// The row that holds the most declared columns, and of those the most cells.
+    closest: Option<Candidate<'d>>,
+    /// The first reason that a delimiter could not be tried on all the rows.
+    obstacle: Option<Error>,
+}
+
+enum Outcome<'d> {
+    Found(Candidate<'d>),
+    NotThere,
+    NeedsMoreText,
+}
+
+/// Reads past the header. A file of nothing but blank rows has none, and no records.
+pub(super) fn find<'p>(
+    reader: &'p CsvReader,
+    cutter: &mut Cutter<'_>,
+) -> Result<Option<Layout<'p>>> {
+    let mut misses = Misses::default();
+    for dialect in reader.options.dialects() {
+        loop {
+            match search(reader, dialect, cutter, &mut misses)? {
+                Outcome::NeedsMoreText => cutter.look_further()?,
+                Outcome::NotThere => break,
+                Outcome::Found(header) => {
+                    let layout = header.layout(reader, cutter)?;
+                    cutter.skip_header(header.span);
+                    return Ok(Some(layout));
+                }
+            }
+        }
+    }
+    if !is_blank_to_its_end(reader, cutter)? {
+        return Err(misses.into_error(reader, cutter));
+    }
+    cutter.skip_all();
+    Ok(None)
+}
+
+fn is_blank_to_its_end(reader: &CsvReader, cutter: &mut Cutter<'_>) -> Result<bool> {
+    loop {
+        let (text, is_whole) = cutter.ahead();
+        let is_blank = |dialect: Dialect<'_>| {
+            text.split(|&byte| is_line_end(byte)).all(|line| dialect.is_blank(line))
+        };
+        if text.len() > cutter.limits.record_bytes || !reader.options.dialects().any(is_blank) {
+            return Ok(false);
+        }
+        if is_whole {
+            return Ok(true);
+        }
+        cutter.look_further()?;
+    }
+}
+
+/// Tries one delimiter on the rows that have been read ahead.
+fn search<'d>(
+    reader: &'d CsvReader,
+    dialect: Dialect<'d>,
+    cutter: &Cutter<'_>,
+    misses: &mut Misses<'d>,
+) -> Result<Outcome<'d>> {
+    let (text, is_whole) = cutter.ahead();
+    let too_large = |start| cutter.limits.too_large(cutter.file, cutter.line_ahead(start));
+    let mut index = Index::new(text, dialect);
+    if is_whole {
+        index.end_last_row(text);
+    }
+    let (mut rest, mut ambiguity) = (0, None);
+    for (start, ends) in index.split_rows(text).take(HEADER_ROWS) {
+        let end = ends[ends.len() - 1] as usize;
+        if end - start > cutter.limits.record_bytes {
+            return Ok(misses.stopped_by(too_large(start)));
+        }
+        rest = next_line(text, end).min(text.len());
+        ambiguity = ambiguity.or_else(|| dialect.ambiguity(text, start, ends));
+        let cells = dialect.texts(text, start, ends);
+        let names = reader.fields.iter().map(|field| field.declared.column_name());
+        let missing = names.filter(|name| columns_named(name, cells.clone()).is_empty()).collect();
+        let filled = cells.filter(|cell| !cell.trim().is_empty()).count();
+        let row = Candidate { dialect, span: start..rest, filled, missing };
+        if row.missing.is_empty() {
+            return match ambiguity {
+                Some(fault) => Err(cutter.file.fault(cutter.line_ahead(fault.at), fault.problem)),
+                None => Ok(Outcome::Found(row)),
+            };
+        }
+        misses.note(row);
+    }
+    Ok(if index.rows >= HEADER_ROWS {
+        Outcome::NotThere
+    } else if text.len() - rest > cutter.limits.record_bytes {
+        misses.stopped_by(too_large(rest))
+    } else if !is_whole {
+        Outcome::NeedsMoreText
+    } else if index.quoting.is_open {
+        let line = cutter.line_ahead(index.last_cell(text, dialect));
+        misses.stopped_by(cutter.file.fault(line, UNCLOSED_QUOTE))
+    } else {
+        Outcome::NotThere
+    })
+}
+
+/// The cells that are `name`, or if there are none, those that differ only in case and outer spaces.
+fn columns_named(name: &str, cells: impl Iterator<Item: AsRef<str>> + Clone) -> Vec<usize> {
+    let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        let columns = cells.clone().enumerate();
+        columns.filter_map(|(column, cell)| is_match(cell.as_ref()).then_some(column)).collect()
+    };
+    let exact = matching(&|cell| cell == name);
+    if !exact.is_empty() {
+        return exact;
+    }
+    matching(&|cell| folded(cell).eq(folded(name)))
+}
+
+fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.trim().chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+}
+
+impl<'d> Candidate<'d> {
+    fn layout(&self, reader: &CsvReader, cutter: &Cutter<'_>) -> Result<Layout<'d>> {
+        let cells = self.cells(cutter, usize::MAX);
+        let column_of = |name: &str| match columns_named(name, cells.iter())[..] {
+            [only] => Ok(only),
+            ref several => {
+                let numbers: Vec<_> =
+                    several.iter().map(|column| (column + 1).to_string()).collect();
+                let problem = format_args!(
+                    "the header has the column `{name}` more than once (cells {}); rename one, or \
+                     read by position with `header: false` and `skip-lines`",
+                    numbers.join(" and ")
+                );
+                Err(cutter.file.fault(cutter.line_ahead(self.span.start), problem))
+            }
+        };
+        let columns = reader.fields.iter().map(|field| column_of(field.declared.column_name()));
+        let width = Width::Header(cells.len());
+        Ok(Layout { dialect: self.dialect, width, columns: columns.collect::<Result<_>>()? })
+    }
+
+    fn likeness(&self) -> (Reverse<usize>, usize) {
+        (Reverse(self.missing.len()), self.filled)
+    }
+
+    fn cells(&self, cutter: &Cutter<'_>, most: usize) -> Vec<String> {
+        let row = &cutter.ahead().0[self.span.clone()];
+        let mut index = Index::new(row, self.dialect);
+        index.end_last_row(row);
+        self.dialect.texts(row, 0, &index.ends).take(most).map(Cow::into_owned).collect()
+    }
+
+    /// What the row lacks, and what it has instead.
+    fn describe(&self, cutter: &Cutter<'_>) -> String {
+        const MOST_COMPARED: usize = 1000;
+        const MOST_LISTED: usize = 30;
+        let cells = self.cells(cutter, MOST_COMPARED);
+        let with_suggestion =
+            |name: &&str| match nearest(name, cells.iter().map(|cell| cell.trim())) {
+                Some(cell) => format!("`{name}` (did you mean {}?)", excerpt(cell)),
+                None => format!("`{name}`"),
+            };
+        let missing: Vec<_> = self.missing.iter().map(with_suggestion).collect();
+        let listed: Vec<_> = cells.iter().take(MOST_LISTED).map(|cell| excerpt(cell)).collect();
+        let more = if cells.len() > MOST_LISTED { " and more" } else { "" };
+        format!(
+            "line {} comes closest with {}{more}, but lacks {}",
+            cutter.line_ahead(self.span.start),
+            listed.join(", "),
+            missing.join(", ")
+        )
+    }
+}
+
+impl<'d> Misses<'d> {
+    fn note(&mut self, row: Candidate<'d>) {
+        if self.closest.as_ref().is_none_or(|closest| row.likeness() > closest.likeness()) {
+            self.closest = Some(row);
+        }
+    }
+
+    fn stopped_by(&mut self, error: Error) -> Outcome<'d> {
+        self.obstacle.get_or_insert(error);
+        Outcome::NotThere
+    }
+
+    fn into_error(self, reader: &CsvReader, cutter: &Cutter<'_>) -> Error {
+        let (text, _) = cutter.ahead();
+        let error = |problem: &str| Error::new(Code::BadInput, problem).at(&cutter.file.name);
+        if let Some(advice) = binary_format(text) {
+            return error(&format!("this is not a file of text: {advice}"));
+        }
+        // A row with some of the columns was meant as the header, whatever goes wrong below it.
+        let is_near = |row: &Candidate<'_>| row.missing.len() < reader.fields.len();
+        let closest = match (self.closest, self.obstacle) {
+            (Some(row), obstacle) if obstacle.is_none() || is_near(&row) => row,
+            (_, obstacle) => return obstacle.unwrap_or_else(|| error("there is no header")),
+        };
+        let row = &text[closest.span.clone()];
+        let advice: Cow<'_, str> = match describe_invalid(row, cutter.encoding) {
+            Some(invalid) => invalid.into(),
+            None if row.contains(&0) => {
+                "it looks like UTF-16: set `encoding` to `utf-16le` or `utf-16be`".into()
+            }
+            None if is_near(&closest) => "name a column as the file does with `column`".into(),
+            None => "check `column`, `delimiter` and `skip-lines`, or set `header: false` if the \
+                     file has no header"
+                .into(),
+        };
+        let closest = closest.describe(cutter);
+        error(&format!(
+            "none of the first {HEADER_ROWS} rows is a header with every declared column; \
+             {closest}; {advice}"
+        ))
+    }
+}

@@ -1,0 +1,129 @@
+//! `skip-lines` and `skip-footer`: a text without its first and last lines.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read};
+
+use super::TextSettings;
+use super::line_ends::is_line_end;
+use crate::error::{Error, Result};
+use crate::formats::{InputFile, ReadLimits};
+
+const SOURCE_BUFFER: usize = 64 << 10;
+
+/// Hands on the lines between the margins. It is only used where there is a margin.
+pub(super) struct Margins<'p> {
+    file: &'p InputFile,
+    settings: TextSettings,
+    source: BufReader<Box<dyn Read + Send>>,
+    /// The bytes that are ready, then the lines that may be the footer, then a line's beginning.
+    held: VecDeque<u8>,
+    ready: usize,
+    /// The length of each line that may be the footer.
+    footer: VecDeque<usize>,
+    /// The length of the line that has not ended yet.
+    partial: usize,
+    /// How many lines have ended.
+    lines: u64,
+    after_cr: bool,
+    has_ended: bool,
+}
+
+impl<'p> Margins<'p> {
+    pub fn new(source: Box<dyn Read + Send>, file: &'p InputFile, settings: TextSettings) -> Self {
+        Self {
+            file,
+            settings,
+            source: BufReader::with_capacity(SOURCE_BUFFER, source),
+            held: VecDeque::new(),
+            ready: 0,
+            footer: VecDeque::new(),
+            partial: 0,
+            lines: 0,
+            after_cr: false,
+            has_ended: false,
+        }
+    }
+
+    /// How many lines are left out. It is final once the text has ended.
+    pub fn skipped(&self) -> u64 {
+        self.lines.min(self.settings.skip_lines.saturating_add(self.settings.skip_footer))
+    }
+
+    /// Reads as [`Read::read`] does.
+    pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        while self.ready == 0 && !self.has_ended {
+            self.take_more()?;
+        }
+        let most = self.ready.min(buffer.len());
+        let length = self.held.read(&mut buffer[..most]).map_err(|cause| self.error(&cause))?;
+        self.ready -= length;
+        Ok(length)
+    }
+
+    /// Sorts the source's next bytes into those that are dropped, held and ready.
+    fn take_more(&mut self) -> Result<()> {
+        if self.partial > self.longest_line() {
+            return Err(self.settings.limits.too_large(self.file, self.lines + 1));
+        }
+        if let Err(cause) = self.source.fill_buf() {
+            return Err(self.error(&cause));
+        }
+        if self.source.buffer().is_empty() {
+            self.has_ended = true;
+            if self.partial > 0 {
+                self.end_line();
+            }
+        }
+        while !self.source.buffer().is_empty() {
+            self.take_up_to_line_end();
+        }
+        Ok(())
+    }
+
+    /// A line is held until its end shows that it is no footer, so that needs a bound. One line of
+    /// JSON may hold many records, so the bound is not less than the default limit on a record.
+    fn longest_line(&self) -> usize {
+        match self.settings.skip_footer > 0 && self.lines >= self.settings.skip_lines {
+            true => self.settings.limits.record_bytes.max(ReadLimits::DEFAULT_RECORD_BYTES),
+            false => usize::MAX,
+        }
+    }
+
+    fn take_up_to_line_end(&mut self) {
+        let bytes = self.source.buffer();
+        let length = memchr::memchr2(b'\n', b'\r', bytes).map_or(bytes.len(), |end| end + 1);
+        let (first, last) = (bytes[0], bytes[length - 1]);
+        // The LF of a CRLF goes where the line before it went.
+        let ends_crlf = std::mem::replace(&mut self.after_cr, last == b'\r') && first == b'\n';
+        if self.lines + u64::from(!ends_crlf) > self.settings.skip_lines {
+            self.held.extend(&bytes[..length]);
+            match self.footer.back_mut() {
+                _ if self.settings.skip_footer == 0 => self.ready += length,
+                Some(line) if ends_crlf => *line += length,
+                _ => {}
+            }
+        }
+        self.source.consume(length);
+        if !ends_crlf {
+            self.partial += length;
+            if is_line_end(last) {
+                self.end_line();
+            }
+        }
+    }
+
+    fn end_line(&mut self) {
+        let length = std::mem::take(&mut self.partial);
+        self.lines += 1;
+        if self.lines > self.settings.skip_lines && self.settings.skip_footer > 0 {
+            if self.footer.len() as u64 == self.settings.skip_footer {
+                self.ready += self.footer.pop_front().unwrap_or_default();
+            }
+            self.footer.push_back(length);
+        }
+    }
+
+    fn error(&self, cause: &io::Error) -> Error {
+        self.file.read_error(cause)
+    }
+}
