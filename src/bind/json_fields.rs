@@ -35,16 +35,23 @@ impl Binder {
 
 impl JsonFields {
     pub fn bind(declared: Vec<Declared>, binder: &mut Binder) -> Bound<Self> {
-        let mut selector = Selector::default();
         let bind_field = |declared: Declared| {
             let path = match &declared.path {
                 Some(text) => binder.json_path(text)?,
                 None => Path::key(&declared.field.name),
             };
-            Ok(JsonField { slot: selector.add(&path), declared, path, live: true })
+            Ok((declared, path))
         };
         let fields: Vec<Bound<_>> = declared.into_iter().map(bind_field).collect();
-        Ok(Self { fields: fields.into_iter().collect::<Bound<_>>()?, selector })
+        fields.into_iter().collect::<Bound<_>>().map(Self::at_paths)
+    }
+
+    /// Reads each field at the path beside it, whatever its declaration says.
+    pub fn at_paths(fields: Vec<(Declared, Path)>) -> Self {
+        let mut selector = Selector::default();
+        let add =
+            |(declared, path)| JsonField { slot: selector.add(&path), declared, path, live: true };
+        Self { fields: fields.into_iter().map(add).collect(), selector }
     }
 
     /// Says which fields are read further on. The others are still checked.

@@ -1,5 +1,6 @@
 //! The `keyfold` command: one file for each subcommand. Nothing below it prints or exits.
 
+mod cat;
 mod editor;
 mod explain;
 mod preview;
@@ -38,6 +39,7 @@ enum Command {
     Test(test::Args),
     Explain(explain::Args),
     Preview(preview::Args),
+    Cat(cat::Args),
     Schema(editor::SchemaArgs),
     Completions(editor::CompletionsArgs),
     Lsp(editor::LspArgs),
@@ -51,6 +53,7 @@ pub fn main() -> ExitCode {
         Command::Test(args) => test::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Preview(args) => preview::run(args),
+        Command::Cat(args) => cat::run(args),
         Command::Schema(args) => editor::schema(args),
         Command::Completions(args) => editor::completions(args),
         Command::Lsp(args) => editor::lsp(args),
@@ -77,8 +80,12 @@ fn tuning() -> Result<Tuning> {
 
 /// Writes data to stdout. Unlike `print!`, it does not panic at a closed pipe or a full disk.
 fn print(text: &str) -> Result<()> {
+    print_bytes(text.as_bytes())
+}
+
+fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
     written.map_err(|cause| Error::io("write to stdout", &cause))
 }
 

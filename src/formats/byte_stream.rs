@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{InputFile, Location};
-use crate::codec::Codec;
 use crate::error::Result;
 
 /// Its errors become a job's through [`InputFile::read_error`].
@@ -38,11 +37,9 @@ impl ByteStream {
         };
         let bytes_read = ByteCount::default();
         let counted = Box::new(Counted { source, count: bytes_read.clone() });
-        // A test gives its input as text, whatever it calls the file.
-        let is_text = matches!(file.location, Location::Memory(_));
-        let reader = match Codec::of_name(&file.name) {
-            Some(codec) if !is_text => codec.decoder(counted)?,
-            _ => counted,
+        let reader = match file.codec() {
+            Some(codec) => codec.decoder(counted)?,
+            None => counted,
         };
         Ok(Self { reader, bytes_read })
     }

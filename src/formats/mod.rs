@@ -1,11 +1,19 @@
 //! The file formats: how records are found in bytes, and how they are written.
 
+mod binary;
 mod byte_stream;
 pub(crate) mod lines;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 mod reader;
+pub(crate) mod sequence_file;
+mod stored;
 pub(crate) mod text_readers;
 mod writer;
 
+pub(crate) use binary::BinaryFormat;
+#[cfg(not(feature = "parquet"))]
+pub(crate) use binary::NO_PARQUET;
 pub(crate) use byte_stream::ByteStream;
 pub(crate) use reader::{
     Chunk, InputFile, InputFormat, Location, Origins, ReadLimits, RecordSink, Splitter,

@@ -8,6 +8,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::codec::Codec;
 use crate::data::{Batch, Failure};
 use crate::error::{Code, Error, Result};
 use crate::tuning::Tuning;
@@ -26,19 +27,28 @@ impl InputFile {
         Self { name: "stdin".to_owned(), location: Location::Stdin, size: None }
     }
 
+    /// The codec that its name stands for. A test gives text, whatever it calls the file.
+    pub fn codec(&self) -> Option<Codec> {
+        Codec::of_name(&self.name).filter(|_| !matches!(self.location, Location::Memory(_)))
+    }
+
     /// The error for something at `line` that the file cannot be read past.
     #[cold]
     pub fn fault(&self, line: u64, problem: impl Display) -> Error {
         Error::new(Code::BadInput, format!("{}:{line}: {problem}", self.name))
     }
 
+    /// The error for a file that cannot be read at all.
+    #[cold]
+    pub fn unreadable(&self, problem: impl Display) -> Error {
+        Error::new(Code::BadInput, format!("{}: {problem}", self.name))
+    }
+
     /// The error for a failure to open or read the file, or to decompress it.
     #[cold]
     pub fn read_error(&self, cause: &io::Error) -> Error {
         match cause.kind() {
-            io::ErrorKind::InvalidData => {
-                Error::new(Code::BadInput, format!("{}: {cause}", self.name))
-            }
+            io::ErrorKind::InvalidData => self.unreadable(cause),
             io::ErrorKind::NotFound => {
                 Error::new(Code::MissingInput, format!("the input {} does not exist", self.name))
             }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::bind::Declarations;
+use crate::formats::sequence_file::Layout;
 use crate::syntax::{ByteSize, List, Located, Separator};
 
 /// Where the records come from.
@@ -44,6 +45,13 @@ pub(crate) struct InputArgs {
     /// `json`: the path of the array that holds the records, such as `data.items`. Default: each
     /// top-level value is a record, or gives its items if it is an array.
     pub root: Option<Located<String>>,
+    /// `sequence-file`: what the key's custom Writable writes, such as `{name: text, count: int}`.
+    /// The key then reads as JSON. Default: the class must be a standard Writable.
+    pub key_layout: Option<Located<Layout>>,
+    /// `sequence-file`: what the value's custom Writable writes, such as
+    /// `{tags: [{name: text, count: int}]}`. The value then reads as JSON. Default: the class must
+    /// be a standard Writable.
+    pub value_layout: Option<Located<Layout>>,
     /// Fields read from Hive folders in each file's path, such as `day=2026-01-31/`. They come
     /// after `fields`, and are null where the path has no such folder.
     pub folders: Option<Declarations>,
@@ -69,6 +77,10 @@ pub(crate) enum Format {
     Jsonl,
     /// JSON values in any layout. An array at the top, or at `root`, gives its items.
     Json,
+    /// Hadoop's SequenceFile. A field's `path` starts at `key` or `value`.
+    SequenceFile,
+    /// Apache Parquet. Nested columns read as `json`.
+    Parquet,
 }
 
 impl Format {
@@ -79,6 +91,8 @@ impl Format {
             Self::Tsv => "tsv",
             Self::Jsonl => "jsonl",
             Self::Json => "json",
+            Self::SequenceFile => "sequence-file",
+            Self::Parquet => "parquet",
         }
     }
 }

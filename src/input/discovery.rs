@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::formats::{InputFile, Location};
 
 /// The files in input order, each once.
-pub(super) fn find_files(entries: &[JobPath], allow_missing: bool) -> Result<Vec<InputFile>> {
+pub(crate) fn find_files(entries: &[JobPath], allow_missing: bool) -> Result<Vec<InputFile>> {
     let mut files = Vec::new();
     let mut seen = HashSet::new();
     for entry in entries {

@@ -4,6 +4,9 @@ use super::args::{Format, InputArgs};
 use super::text_keys;
 use crate::bind::{Binder, Bound, Declared, JsonFields, Locator, Reported};
 use crate::data::{Field, Schema, Type};
+#[cfg(feature = "parquet")]
+use crate::formats::parquet::ParquetReader;
+use crate::formats::sequence_file::SequenceFileReader;
 use crate::formats::text_readers::{CsvReader, JsonLinesReader, JsonReader, TextReader};
 use crate::formats::{InputFormat, ReadLimits};
 use crate::syntax::{Located, Place};
@@ -51,6 +54,18 @@ fn reader(
                 (text_keys::root(args, binder), JsonFields::bind(declared, binder));
             Box::new(JsonReader::new(text?, root?, fields?))
         }
+        Format::SequenceFile => {
+            let layouts = [&args.key_layout, &args.value_layout].map(|it| it.as_deref().cloned());
+            Box::new(SequenceFileReader::bind(declared, layouts, limits, binder)?)
+        }
+        #[cfg(feature = "parquet")]
+        Format::Parquet => Box::new(ParquetReader::bind(declared, limits, binder)?),
+        #[cfg(not(feature = "parquet"))]
+        Format::Parquet => {
+            let [message, help] = crate::formats::NO_PARQUET;
+            let place = args.format.as_ref().map(|format| format.place);
+            return Err(binder.error(place.unwrap_or_default(), message, help));
+        }
     })
 }
 
@@ -68,7 +83,8 @@ impl InputArgs {
         match self.format() {
             Format::Csv | Format::Tsv if self.has_header() => Locator::Column,
             Format::Text | Format::Csv | Format::Tsv => Locator::Neither,
-            Format::Jsonl | Format::Json => Locator::Path,
+            Format::Jsonl | Format::Json | Format::SequenceFile => Locator::Path,
+            Format::Parquet => Locator::ColumnOrPath,
         }
     }
 }
@@ -86,6 +102,8 @@ fn refuse_keys_of_other_formats(args: &InputArgs, binder: &mut Binder) {
         ("quote", place(&args.quote), DELIMITED_FORMATS),
         ("nulls", place(&args.nulls), DELIMITED_FORMATS),
         ("root", place(&args.root), &[Format::Json]),
+        ("key-layout", place(&args.key_layout), &[Format::SequenceFile]),
+        ("value-layout", place(&args.value_layout), &[Format::SequenceFile]),
     ];
     let format = args.format();
     for (key, place, formats) in keys.iter().filter(|(.., formats)| !formats.contains(&format)) {

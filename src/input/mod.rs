@@ -11,6 +11,7 @@ mod text_keys;
 use std::path::Path;
 
 pub(crate) use args::{Format, InputArgs};
+pub(crate) use discovery::find_files;
 use extra_fields::ExtraFields;
 use pattern::Pattern;
 

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::codec::Codec;
+use crate::formats::sequence_file::Layout;
 use crate::syntax::{List, Located, Recovered, Separator};
 
 /// Where the records go.
@@ -38,6 +39,21 @@ pub(crate) struct OutputArgs {
     /// For csv and tsv: whether `'` is put before a string that starts with `=`, `+`, `-`, `@`, a
     /// tab or CR, so that a spreadsheet does not run it. Default: `false`.
     pub(super) escape_formulas: Option<Located<bool>>,
+    /// For sequence-file: what the key writes. A wire type such as `int` applies to the key's
+    /// field; a map such as `{year: int, city: text}` names the fields to write. Default: the
+    /// standard Writable for the type of the first field.
+    pub(super) key_layout: Option<Located<Layout>>,
+    /// For sequence-file: what the value writes, as `key-layout` does for the key. Default: the
+    /// standard Writable for the type of the second field.
+    pub(super) value_layout: Option<Located<Layout>>,
+    /// For sequence-file: the key's Java class. Required with a `key-layout` that is a map or a
+    /// list. Default: the standard Writable.
+    pub(super) key_class: Option<Located<String>>,
+    /// For sequence-file: the value's Java class. Required with a `value-layout` that is a map or a
+    /// list. Default: the standard Writable.
+    pub(super) value_class: Option<Located<String>>,
+    /// For sequence-file with a `compression`: what is compressed at once. Default: `block`.
+    pub(super) compression_type: Option<Located<CompressionType>>,
     /// How the records are shared out among the parts of a directory. Default: one part, or in a
     /// map-only job one for each input file.
     pub(super) partition: Option<Recovered<Located<PartitionArgs>>>,
@@ -96,6 +112,16 @@ impl Compression {
             Self::Deflate => Some(Codec::Deflate),
         }
     }
+}
+
+/// What a SequenceFile compresses at once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum CompressionType {
+    /// Many records together, which is smaller and faster.
+    Block,
+    /// Each value by itself. Keys are not compressed.
+    Record,
 }
 
 /// A way to share records out among parts.

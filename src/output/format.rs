@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::args::{FormatName, OutputArgs};
+use super::binary;
 use crate::bind::{Binder, Bound};
 use crate::codec::Codec;
 use crate::data::{Field, excerpt};
@@ -75,7 +76,7 @@ impl Choice {
     }
 
     fn refuse_foreign_keys(self, args: &OutputArgs, binder: &mut Binder) -> Bound<()> {
-        use FormatName::{Csv, Text, Tsv};
+        use FormatName::{Csv, SequenceFile, Text, Tsv};
         fn place<T>(key: &Option<Located<T>>) -> Option<Place> {
             key.as_ref().map(|key| key.place)
         }
@@ -85,6 +86,11 @@ impl Choice {
             ("bom", place(&args.bom), &[Csv, Tsv]),
             ("decimal-separator", place(&args.decimal_separator), &[Csv, Tsv]),
             ("escape-formulas", place(&args.escape_formulas), &[Csv, Tsv]),
+            ("key-layout", place(&args.key_layout), &[SequenceFile]),
+            ("value-layout", place(&args.value_layout), &[SequenceFile]),
+            ("key-class", place(&args.key_class), &[SequenceFile]),
+            ("value-class", place(&args.value_class), &[SequenceFile]),
+            ("compression-type", place(&args.compression_type), &[SequenceFile]),
         ];
         let mut outcome = Ok(());
         for &(key, place, formats) in keys {
@@ -132,6 +138,7 @@ impl Format {
         binder: &mut Binder,
     ) -> Bound<Self> {
         let zone = binder.zone.clone();
+        let binary = |of_files| Self { choice, of_files, uncompressed: None };
         let layout: Arc<dyn Layout> = match choice.name {
             FormatName::Text => {
                 let delimiter = delimiter(choice.name, args, binder)?;
@@ -144,10 +151,11 @@ impl Format {
             }
             FormatName::Jsonl => Arc::new(JsonLayout::new(fields?, false, zone)),
             FormatName::Json => Arc::new(JsonLayout::new(fields?, true, zone)),
-            // A binary format returns `Self { choice, of_files, uncompressed: None }` from here.
-            FormatName::SequenceFile | FormatName::Parquet => {
-                let message = format!("this build cannot write {}", choice.name.as_str());
-                return Err(binder.error(args.place, message, "choose another `format`"));
+            FormatName::SequenceFile => {
+                return binary::sequence_file(args, choice.codec, fields, binder).map(binary);
+            }
+            FormatName::Parquet => {
+                return binary::parquet(args, choice.codec, fields, binder).map(binary);
             }
         };
         Ok(Self {

@@ -5,6 +5,7 @@
 //! whole output its real name in one step.
 
 mod args;
+mod binary;
 mod commit;
 mod directory;
 mod encoder;

@@ -13,7 +13,7 @@ mod valid;
 
 pub(crate) use path::{Path, Segment};
 pub(crate) use selector::{Found, Selection, Selector};
-pub(crate) use valid::{Items, scalar_text, unescape, write_compact};
+pub(crate) use valid::{Items, Members, scalar_text, unescape, write_compact};
 
 /// Checks that `text` is one JSON value, at most 200 levels deep, and gives it without the white
 /// space around it. The error says what is wrong and where, but does not quote the text.

@@ -137,3 +137,24 @@ impl<'t> Iterator for Items<'t> {
         Some(self.array[start..at].trim_ascii()).filter(|item| !item.is_empty())
     }
 }
+
+/// The members of an object: each key as a JSON string, and its value.
+pub(crate) struct Members<'t>(Items<'t>);
+
+impl<'t> Members<'t> {
+    /// `None` if the value is not an object.
+    pub fn of(json: &'t str) -> Option<Self> {
+        let (first, open) = token(json.as_bytes(), 0);
+        (first == b'{').then_some(Self(Items { array: json, at: open + 1 }))
+    }
+}
+
+impl<'t> Iterator for Members<'t> {
+    type Item = (&'t str, &'t str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let member = self.0.next()?;
+        let (key, rest) = member.split_at(string_end(member.as_bytes(), 0));
+        Some((key, rest.split_once(':')?.1.trim_ascii_start()))
+    }
+}

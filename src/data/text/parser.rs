@@ -51,6 +51,12 @@ impl TextParser {
         Self { text_zone, ..self }
     }
 
+    /// The zone of text with no offset.
+    #[cfg(feature = "parquet")]
+    pub fn text_zone(&self) -> &Zone {
+        &self.text_zone
+    }
+
     pub fn ty(&self) -> &Type {
         &self.ty
     }

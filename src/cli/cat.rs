@@ -1,0 +1,79 @@
+//! `keyfold cat`.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::PathBuf;
+
+use super::print_bytes;
+use crate::bind::JobPath;
+use crate::codec::Codec;
+use crate::error::Result;
+use crate::formats::{BinaryFormat, InputFile, Location, ReadLimits};
+use crate::syntax::ByteSize;
+
+const COPY_BYTES: usize = 128 << 10;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+/// Print input files as text.
+///
+/// Compressed files are decompressed. A SequenceFile is printed as `hadoop fs -text` prints it,
+/// and Parquet as one line of JSON for each row.
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Files, directories or globs; `-` is stdin.
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// The size past which a record of a binary file is taken for damage.
+    #[arg(long, value_name = "SIZE", default_value = "64MiB")]
+    max_record_size: ByteSize,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let record_bytes = args.max_record_size.0.min(i32::MAX as u64) as usize;
+    let limits = ReadLimits { record_bytes, ..ReadLimits::new(&super::tuning()?) };
+    for path in &args.paths {
+        for file in crate::input::find_files(&[JobPath::from_flag(path)?], false)? {
+            print_file(&file, limits)?;
+        }
+    }
+    Ok(())
+}
+
+fn print_file(file: &InputFile, limits: ReadLimits) -> Result<()> {
+    let (start, mut stream) = open(file).map_err(|cause| file.read_error(&cause))?;
+    if let Some(format) = BinaryFormat::of_start(&start) {
+        return format.print(file, stream, limits, &mut print_bytes);
+    }
+    let mut buffer = vec![0; COPY_BYTES];
+    loop {
+        match stream.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(count) => print_bytes(&buffer[..count])?,
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(file.read_error(&cause)),
+        }
+    }
+}
+
+/// A file's first few bytes, and all of them.
+type Peeked = (Vec<u8>, Box<dyn Read + Send>);
+
+/// As in Hadoop, a file's first bytes count for more than its name.
+fn open(file: &InputFile) -> io::Result<Peeked> {
+    let (start, stream) = peek(match &file.location {
+        Location::Path(path) => Box::new(File::open(path)?),
+        Location::Stdin => Box::new(io::stdin()),
+        Location::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+    })?;
+    let codec = if start.starts_with(GZIP_MAGIC) { Some(Codec::Gzip) } else { file.codec() };
+    match codec {
+        Some(codec) if BinaryFormat::of_start(&start).is_none() => peek(codec.decoder(stream)?),
+        _ => Ok((start, stream)),
+    }
+}
+
+fn peek(mut stream: Box<dyn Read + Send>) -> io::Result<Peeked> {
+    let mut start = Vec::new();
+    stream.by_ref().take(BinaryFormat::START_BYTES).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
+}

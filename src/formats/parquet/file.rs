@@ -1,0 +1,209 @@
+//! An open Parquet file: its bytes, which any worker may read at any place, and its footer.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::errors::Result as ParquetResult;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::schema::types::SchemaDescriptor;
+
+use super::guard::{corrupt, guarded};
+use super::pages::check_page_header;
+use crate::error::{Error, Result};
+use crate::formats::binary::PARQUET_MAGIC as MAGIC;
+use crate::formats::{ByteStream, InputFile, Location};
+
+/// What ends a file whose footer is encrypted.
+const ENCRYPTED_MAGIC: &[u8] = b"PARE";
+/// Most page headers fit in one read of this size.
+const HEADER_READ_BYTES: usize = 512;
+
+pub(super) struct ParquetFile<'p> {
+    pub input: &'p InputFile,
+    pub source: Source,
+    pub metadata: ParquetMetaData,
+    /// Its size before any decompression.
+    pub size: u64,
+}
+
+impl<'p> ParquetFile<'p> {
+    pub fn open(input: &'p InputFile) -> Result<Self> {
+        match Storage::in_place(input).map_err(|cause| input.read_error(&cause))? {
+            Some(storage) => Self::read_footer(input, storage, None),
+            None => {
+                let mut stream = ByteStream::open(input)?;
+                let copy = Storage::copy_of(input, &mut stream)?;
+                Self::read_footer(input, copy, Some(stream.bytes_read().get()))
+            }
+        }
+    }
+
+    /// Opens a file whose `stream` has been started already, and cannot be had a second time.
+    pub fn open_started(input: &'p InputFile, stream: &mut dyn Read) -> Result<Self> {
+        let storage = match Storage::in_place(input).map_err(|cause| input.read_error(&cause))? {
+            Some(storage) => storage,
+            None => Storage::copy_of(input, stream)?,
+        };
+        Self::read_footer(input, storage, None)
+    }
+
+    fn read_footer(input: &'p InputFile, storage: Storage, size: Option<u64>) -> Result<Self> {
+        let unreadable = |cause| input.read_error(&cause);
+        let length = storage.length().map_err(unreadable)?;
+        let source = Source { storage: Arc::new(storage), length, most_page_bytes: None };
+        let first = source.storage.magic_at(0).map_err(unreadable)?;
+        let last = source.storage.magic_at(length.saturating_sub(4)).map_err(unreadable)?;
+        if last == ENCRYPTED_MAGIC {
+            return Err(input.unreadable("the Parquet file is encrypted; decrypt it first"));
+        }
+        if first != MAGIC {
+            return Err(input.unreadable(
+                "it does not start with `PAR1`, so it is not a Parquet file; check the input's \
+                 `format` and `paths`",
+            ));
+        }
+        if last != MAGIC {
+            return Err(input.unreadable("the Parquet file is truncated: it has no footer"));
+        }
+        let metadata = guarded(input, || {
+            let metadata = ParquetMetaDataReader::new().parse_and_finish(&source)?;
+            check_row_counts(&metadata)?;
+            Ok(metadata)
+        })?;
+        Ok(Self { input, source, metadata, size: size.unwrap_or(length) })
+    }
+
+    pub fn schema(&self) -> &SchemaDescriptor {
+        self.metadata.file_metadata().schema_descr()
+    }
+}
+
+/// A damaged count would drop rows in silence. The footer has each count twice.
+fn check_row_counts(metadata: &ParquetMetaData) -> ParquetResult<()> {
+    let mismatch = || Err(corrupt("the counts of rows in its footer differ"));
+    let mut total = 0i128;
+    for group in metadata.row_groups() {
+        let rows = group.num_rows();
+        let mut flat = group.columns().iter().filter(|c| c.column_descr().max_rep_level() == 0);
+        if rows < 0 || flat.any(|column| column.num_values() != rows) {
+            return mismatch();
+        }
+        total += i128::from(rows);
+    }
+    // Some early writers left the file's own count at zero.
+    match metadata.file_metadata().num_rows() {
+        claimed if claimed == 0 || i128::from(claimed) == total => Ok(()),
+        _ => mismatch(),
+    }
+}
+
+enum Storage {
+    File(File),
+    Memory(Arc<[u8]>),
+}
+
+impl Storage {
+    /// `None` for a pipe, and for a file that has to be decompressed first. Many files called
+    /// `.parquet.gz` do not: the name only tells how their pages are compressed.
+    fn in_place(input: &InputFile) -> io::Result<Option<Self>> {
+        let storage = match &input.location {
+            Location::Memory(bytes) => Self::Memory(Arc::clone(bytes)),
+            Location::Path(path) if path.metadata()?.is_file() => Self::File(File::open(path)?),
+            Location::Path(_) | Location::Stdin => return Ok(None),
+        };
+        let is_plain = input.codec().is_none() || storage.magic_at(0)? == MAGIC;
+        Ok(is_plain.then_some(storage))
+    }
+
+    /// The footer comes last and is needed first, so a stream is kept in a file with no name.
+    fn copy_of(input: &InputFile, stream: &mut dyn Read) -> Result<Self> {
+        let failed = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::InvalidData => input.read_error(&cause),
+            _ => Error::io(format_args!("copy {} to the folder in TMPDIR", input.name), &cause),
+        };
+        let mut copy = tempfile::tempfile().map_err(failed)?;
+        io::copy(stream, &mut copy).map_err(failed)?;
+        Ok(Self::File(copy))
+    }
+
+    fn length(&self) -> io::Result<u64> {
+        match self {
+            Self::File(file) => Ok(file.metadata()?.len()),
+            Self::Memory(bytes) => Ok(bytes.len() as u64),
+        }
+    }
+
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.read_at(out, offset),
+            Self::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read(out),
+        }
+    }
+
+    fn magic_at(&self, offset: u64) -> io::Result<[u8; 4]> {
+        let mut magic = [0; 4];
+        self.read_at(&mut magic, offset).map(|_| magic)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Source {
+    storage: Arc<Storage>,
+    length: u64,
+    /// Set when every stream read from here starts at a page header.
+    most_page_bytes: Option<u64>,
+}
+
+impl Source {
+    pub fn of_pages(&self, most_page_bytes: u64) -> Self {
+        Self { most_page_bytes: Some(most_page_bytes), ..self.clone() }
+    }
+}
+
+impl Length for Source {
+    fn len(&self) -> u64 {
+        self.length
+    }
+}
+
+impl ChunkReader for Source {
+    type T = BufReader<Tail>;
+
+    fn get_read(&self, offset: u64) -> ParquetResult<Self::T> {
+        if offset > self.length {
+            return Err(corrupt("a part starts past its end"));
+        }
+        Ok(BufReader::with_capacity(HEADER_READ_BYTES, Tail { source: self.clone(), offset }))
+    }
+
+    fn get_bytes(&self, offset: u64, length: usize) -> ParquetResult<Bytes> {
+        if offset.saturating_add(length as u64) > self.length {
+            return Err(corrupt("a part reaches past its end"));
+        }
+        let mut bytes = vec![0; length];
+        let source = Self { most_page_bytes: None, ..self.clone() };
+        Tail { source, offset }.read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+/// The bytes from some offset on.
+pub(super) struct Tail {
+    source: Source,
+    offset: u64,
+}
+
+impl Read for Tail {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.storage.read_at(out, self.offset)?;
+        if let Some(most_page_bytes) = self.source.most_page_bytes.take() {
+            check_page_header(&out[..count], most_page_bytes)?;
+        }
+        self.offset += count as u64;
+        Ok(count)
+    }
+}

@@ -1,0 +1,54 @@
+//! Turns the failures of the `parquet` crate, its panics too, into errors that name the file.
+
+use std::cell::Cell;
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use parquet::errors::{ParquetError, Result as ParquetResult};
+
+use crate::error::{Error, Result};
+use crate::formats::InputFile;
+
+thread_local! {
+    static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `read`, whose state must not be used again after an error. The crate asserts in many places
+/// that a file is sound, so a panic in here is the sign of a corrupt file, and is not printed.
+pub(super) fn guarded<T>(file: &InputFile, read: impl FnOnce() -> ParquetResult<T>) -> Result<T> {
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let earlier_hook = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_GUARDED.get() {
+                earlier_hook(panic);
+            }
+        }));
+    });
+    IS_GUARDED.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+    IS_GUARDED.set(false);
+    let outcome = outcome.unwrap_or_else(|_| Err(corrupt("its parts contradict each other")));
+    outcome.map_err(|cause| explain(file, cause))
+}
+
+#[cold]
+pub(super) fn corrupt(sign: &str) -> ParquetError {
+    ParquetError::General(sign.to_owned())
+}
+
+fn explain(file: &InputFile, cause: ParquetError) -> Error {
+    let sign = match cause {
+        ParquetError::NYI(feature) => {
+            return file.unreadable(format_args!("it uses Parquet that is not read: {feature}"));
+        }
+        ParquetError::External(cause) => match cause.downcast_ref::<io::Error>() {
+            Some(cause) if cause.raw_os_error().is_some() => return file.read_error(cause),
+            _ => cause.to_string(),
+        },
+        ParquetError::General(sign) | ParquetError::EOF(sign) => sign,
+        other => other.to_string(),
+    };
+    file.unreadable(format_args!("the Parquet file is corrupt: {sign}"))
+}

@@ -1,0 +1,45 @@
+//! Looks at a Parquet file with no job: its columns for `init`, and its rows for `cat`.
+
+use std::io::Read;
+
+use super::file::ParquetFile;
+use super::selection::{Rows, Selected};
+use crate::data::{Field, Type, Zone};
+use crate::error::Result;
+use crate::formats::{InputFile, ReadLimits};
+
+/// The file's columns, each with the type that reads it.
+pub(crate) fn describe(input: &InputFile) -> Result<Vec<Field>> {
+    let file = ParquetFile::open(input)?;
+    let columns = file.schema().root_schema().get_fields().iter().enumerate();
+    let fields = columns.map(|(position, column)| {
+        let mut selected = Selected::new(&file, Some(position), &[Vec::new()])?;
+        let ty = selected.flat_meaning().map_or(Type::Json, |meaning| meaning.declared_type());
+        Ok(Field::new(column.name(), ty))
+    });
+    fields.collect()
+}
+
+/// Hands the rows of `stream`, the bytes of `input`, to `emit` as lines of JSON.
+pub(crate) fn print(
+    input: &InputFile,
+    mut stream: impl Read,
+    limits: ReadLimits,
+    emit: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let file = ParquetFile::open_started(input, &mut stream)?;
+    let whole_row = [Selected::new(&file, None, &[Vec::new()])?];
+    let mut first = 1;
+    for (group, metadata) in file.metadata.row_groups().iter().enumerate() {
+        let range = 0..metadata.num_rows() as usize;
+        let rows = Rows { file: &file, group, range, first, limits, zone: &Zone::UTC };
+        rows.for_each_batch(&whole_row, &mut |stored, first, _, _| {
+            if let Some(bad) = stored[0].failures.first() {
+                return Err(input.fault(first + u64::from(bad.row), &bad.message));
+            }
+            emit((stored[0].column.texts().join("\n") + "\n").as_bytes())
+        })?;
+        first += rows.range.len() as u64;
+    }
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Reads one primitive column of a row group, a batch of rows at a time.
+
+use bumpalo::Bump;
+use parquet::basic::Type as Physical;
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
+use parquet::data_type::{ByteArray, DataType};
+use parquet::errors::Result as ParquetResult;
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use super::file::Source;
+use super::guard::corrupt;
+use super::meaning::{Meaning, Raw};
+use super::pages::Pages;
+use super::strings::StringPages;
+use crate::data::{Column, Failure, Values};
+
+/// Some rows of a primitive column, as Parquet has them.
+#[derive(Default)]
+pub(super) struct LeafBatch<'a> {
+    pub levels: Levels,
+    /// Only those that are there: the levels tell where the nulls go.
+    pub values: Column<'a>,
+    /// The values that could not be read, by their place in `values`.
+    pub failures: Vec<Failure>,
+}
+
+/// Each is empty for a column in which it is always zero.
+#[derive(Default)]
+pub(super) struct Levels {
+    pub definitions: Vec<i16>,
+    pub repetitions: Vec<i16>,
+}
+
+pub(super) struct LeafReader<'c> {
+    source: &'c Source,
+    chunk: &'c ColumnChunkMetaData,
+    meaning: Meaning,
+    /// The next row, from the start of the row group.
+    row: usize,
+    strings: Option<StringPages<'c>>,
+    /// Opened when it is first needed.
+    general: Option<ColumnReader>,
+    /// What the strings of the last batch point into.
+    byte_arrays: Vec<ByteArray>,
+}
+
+impl<'c> LeafReader<'c> {
+    /// `arena` keeps the dictionary.
+    pub fn open(
+        source: &'c Source,
+        chunk: &'c ColumnChunkMetaData,
+        meaning: Meaning,
+        row: usize,
+        arena: &'c Bump,
+    ) -> ParquetResult<Self> {
+        let column = chunk.column_descr_ptr();
+        let is_flat = column.max_rep_level() == 0 && column.max_def_level() <= 1;
+        let is_text = matches!(meaning, Meaning::Text | Meaning::Binary);
+        let strings = match is_flat && is_text && column.physical_type() == Physical::BYTE_ARRAY {
+            true => StringPages::open(Pages::open(source, chunk)?, column, row, arena),
+            false => None,
+        };
+        Ok(Self { source, chunk, meaning, row, strings, general: None, byte_arrays: Vec::new() })
+    }
+
+    pub fn read<'a>(&'a mut self, rows: usize, arena: &'a Bump) -> ParquetResult<LeafBatch<'a>> {
+        let first = self.row;
+        self.row += rows;
+        if let Some(strings) = &mut self.strings {
+            let mut batch = LeafBatch::default();
+            if let Some(texts) = strings.read(rows, &mut batch.levels.definitions, arena) {
+                batch.values = Column::full(Values::Text(texts));
+                return Ok(batch);
+            }
+            self.strings = None;
+        }
+        let mut request = Request { skip: 0, rows, levels: Levels::default() };
+        let reader = match &mut self.general {
+            Some(reader) => reader,
+            unopened => {
+                request.skip = first;
+                let pages = Box::new(Pages::open(self.source, self.chunk)?);
+                unopened.insert(get_column_reader(self.chunk.column_descr_ptr(), pages))
+            }
+        };
+        let raw = request.read_raw(reader, &mut self.byte_arrays)?;
+        let mut failures = Vec::new();
+        let values = self.meaning.decode(raw, arena, &mut failures);
+        Ok(LeafBatch { levels: request.levels, values, failures })
+    }
+}
+
+struct Request {
+    skip: usize,
+    rows: usize,
+    levels: Levels,
+}
+
+impl Request {
+    fn read_raw<'a>(
+        &mut self,
+        reader: &mut ColumnReader,
+        byte_arrays: &'a mut Vec<ByteArray>,
+    ) -> ParquetResult<Raw<'a>> {
+        fn each_into<T: Into<U>, U>(values: Vec<T>) -> Vec<U> {
+            values.into_iter().map(Into::into).collect()
+        }
+        use ColumnReader as Of;
+        *byte_arrays = match reader {
+            Of::BoolColumnReader(reader) => return self.read(reader).map(each_into).map(Raw::Ints),
+            Of::Int32ColumnReader(reader) => {
+                return self.read(reader).map(each_into).map(Raw::Ints);
+            }
+            Of::Int64ColumnReader(reader) => return self.read(reader).map(Raw::Ints),
+            Of::Int96ColumnReader(reader) => return self.read(reader).map(Raw::Int96),
+            Of::FloatColumnReader(reader) => {
+                return self.read(reader).map(each_into).map(Raw::Floats);
+            }
+            Of::DoubleColumnReader(reader) => return self.read(reader).map(Raw::Floats),
+            Of::ByteArrayColumnReader(reader) => self.read(reader)?,
+            Of::FixedLenByteArrayColumnReader(reader) => each_into(self.read(reader)?),
+        };
+        Ok(Raw::Bytes(byte_arrays.iter().map(ByteArray::data).collect()))
+    }
+
+    fn read<T: DataType>(&mut self, reader: &mut ColumnReaderImpl<T>) -> ParquetResult<Vec<T::T>> {
+        let Levels { definitions, repetitions } = &mut self.levels;
+        let mut values = Vec::with_capacity(self.rows);
+        let skipped = reader.skip_records(self.skip)?;
+        let (rows, ..) =
+            reader.read_records(self.rows, Some(definitions), Some(repetitions), &mut values)?;
+        if (skipped, rows) != (self.skip, self.rows) {
+            return Err(corrupt("a column has fewer rows than its row group"));
+        }
+        Ok(values)
+    }
+}
+
+impl<'a> LeafBatch<'a> {
+    /// The column of a top-level field, with its nulls in place and its failures by row.
+    pub fn into_flat(self, rows: usize, failures: &mut Vec<Failure>) -> Column<'a> {
+        if self.values.len() == rows {
+            failures.extend(self.failures);
+            return self.values;
+        }
+        let is_present = |row: usize| self.levels.definitions[row] == 1;
+        let present: Vec<u32> = (0..rows as u32).filter(|&row| is_present(row as usize)).collect();
+        let by_row = |failure: Failure| Failure { row: present[failure.row as usize], ..failure };
+        failures.extend(self.failures.into_iter().map(by_row));
+
+        fn spread<T: Copy + Default>(values: Vec<T>, present: &[u32], rows: usize) -> Vec<T> {
+            let mut spread = vec![T::default(); rows];
+            present.iter().zip(values).for_each(|(&row, value)| spread[row as usize] = value);
+            spread
+        }
+        let values = match self.values.values {
+            Values::Unused => Values::Unused,
+            Values::Int(values) => Values::Int(spread(values, &present, rows)),
+            Values::Wide(values) => Values::Wide(spread(values, &present, rows)),
+            Values::Float(values) => Values::Float(spread(values, &present, rows)),
+            Values::Text(values) => Values::Text(spread(values, &present, rows)),
+        };
+        let mut column = Column::new(values, (0..rows).map(|row| !is_present(row)).collect());
+        self.values.nulls.rows().for_each(|value| column.nulls.set(present[value] as usize));
+        column
+    }
+}

@@ -1,0 +1,184 @@
+//! Reads the declared fields from a Parquet file. Each row group is a chunk, or several if large.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::file::ParquetFile;
+use super::meaning::Meaning;
+use super::selection::{Rows, Selected};
+use crate::bind::{Binder, Bound, Declared};
+use crate::data::json::Segment;
+use crate::data::{Type, excerpt};
+use crate::error::{Error, Result};
+use crate::formats::stored::{Address, Member, StoredFields};
+use crate::formats::{Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter};
+use crate::syntax::nearest;
+
+/// Each piece of a row group reads its dictionaries and steps over the pages before it.
+const MOST_PIECES: usize = 64;
+
+#[derive(Debug)]
+pub(crate) struct ParquetReader {
+    fields: StoredFields,
+    limits: ReadLimits,
+}
+
+impl ParquetReader {
+    pub fn bind(declared: Vec<Declared>, limits: ReadLimits, binder: &mut Binder) -> Bound<Self> {
+        let locate = |declared| Address::of(&declared, binder).map(|address| (declared, address));
+        let fields: Vec<_> = declared.into_iter().map(locate).collect();
+        let fields = StoredFields::new(fields.into_iter().collect::<Bound<_>>()?, &binder.zone);
+        Ok(Self { fields, limits })
+    }
+}
+
+impl InputFormat for ParquetReader {
+    /// Any column may hold a bad value, so all that is declared is read.
+    fn keep(&mut self, _live: &[bool]) {}
+
+    fn open<'p>(&'p self, input: &'p InputFile) -> Result<Box<dyn Splitter<'p> + 'p>> {
+        let file = ParquetFile::open(input)?;
+        let selected = self.fields.members.iter().map(|member| select(&file, member));
+        let selected = selected.collect::<Result<_>>()?;
+        let shared = Arc::new(Shared { reader: self, file, selected });
+        Ok(Box::new(RowGroups { shared, group: 0, row: 0, rows_given: 0, is_done: false }))
+    }
+}
+
+fn select(file: &ParquetFile<'_>, member: &Member) -> Result<Selected> {
+    let leading_keys = |(_, segments): &(usize, Vec<Segment>)| {
+        let keys = segments.iter().map_while(|segment| match segment {
+            Segment::Key(key) => Some(key.to_string()),
+            Segment::Index(_) => None,
+        });
+        keys.collect::<Vec<_>>()
+    };
+    let mut wanted: Vec<_> = member.paths.iter().map(leading_keys).collect();
+    wanted.extend(member.whole.first().map(|_| Vec::new()));
+    let column = member.name.as_ref().map(|name| find_column(file, name, member)).transpose()?;
+    let mut selected = Selected::new(file, column, &wanted)?;
+
+    // Where the clocks show UTC, a wall-clock time is its own instant and needs no text.
+    let is_in_utc = |(_, declared): &(usize, Declared)| {
+        declared.field.ty == Type::Timestamp && declared.parser.text_zone().name() == "UTC"
+    };
+    if member.paths.is_empty()
+        && member.whole.iter().all(is_in_utc)
+        && let Some(meaning) = selected.flat_meaning()
+        && let Meaning::WallClock(ticks) = *meaning
+    {
+        *meaning = Meaning::Instant(ticks);
+    }
+    Ok(selected)
+}
+
+/// The top-level column of this name, exactly or else ignoring case.
+fn find_column(file: &ParquetFile<'_>, name: &str, member: &Member) -> Result<usize> {
+    let columns = file.schema().root_schema().get_fields();
+    let names: Vec<_> = columns.iter().map(|column| column.name()).collect();
+    let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..names.len()).filter(|&at| is_match(names[at])).collect()
+    };
+    let mut found = matching(&|other| other == name);
+    if found.is_empty() {
+        found = matching(&|other| other.to_lowercase() == name.to_lowercase());
+    }
+    match found[..] {
+        [column] => Ok(column),
+        [] => Err(missing_column(file.input, name, &member.field_name, &names)),
+        _ => Err(file.input.unreadable(format_args!(
+            "more than one column is called `{name}`; if they differ in case, give the field `{}` \
+             the exact name as its `column`",
+            member.field_name
+        ))),
+    }
+}
+
+fn missing_column(input: &InputFile, name: &str, field: &str, names: &[&str]) -> Error {
+    const MOST_LISTED: usize = 30;
+    let mut listed: Vec<_> = names.iter().take(MOST_LISTED).map(|name| excerpt(name)).collect();
+    listed.extend((names.len() > MOST_LISTED).then(|| "…".to_owned()));
+    let advice = match nearest(name, names.iter().copied()) {
+        Some(near) => format!("did you mean `column: {near}`?"),
+        None => "name one with `column`, or a value inside one with `path`".to_owned(),
+    };
+    input.unreadable(format_args!(
+        "there is no column `{name}` for the field `{field}`; the columns are {}; {advice}",
+        listed.join(", ")
+    ))
+}
+
+struct Shared<'p> {
+    reader: &'p ParquetReader,
+    file: ParquetFile<'p>,
+    /// One for each of the reader's members.
+    selected: Vec<Selected>,
+}
+
+struct RowGroups<'p> {
+    shared: Arc<Shared<'p>>,
+    /// Where the next chunk starts.
+    group: usize,
+    row: usize,
+    rows_given: u64,
+    is_done: bool,
+}
+
+impl<'p> Splitter<'p> for RowGroups<'p> {
+    fn next(&mut self, _buffer: &mut Vec<u8>) -> Result<Option<Box<dyn Chunk + 'p>>> {
+        let Shared { reader, file, selected } = &*self.shared;
+        while let Some(group) = file.metadata.row_groups().get(self.group) {
+            let rows = group.num_rows() as usize;
+            if self.row == rows {
+                (self.group, self.row) = (self.group + 1, 0);
+                continue;
+            }
+            // Rows with lists can only be stepped over by decoding them. For the others, a chunk
+            // has about as many rows as one of text has bytes.
+            let pieces = match selected.iter().any(|selected| selected.has_lists(file)) {
+                true => 1,
+                false => rows.div_ceil(reader.limits.chunk_bytes).min(MOST_PIECES),
+            };
+            let piece = self.row..rows.min(self.row + rows.div_ceil(pieces));
+            let first = self.rows_given + 1;
+            self.row = piece.end;
+            self.rows_given += piece.len() as u64;
+            let shared = Arc::clone(&self.shared);
+            return Ok(Some(Box::new(Piece { shared, group: self.group, rows: piece, first })));
+        }
+        self.is_done = true;
+        Ok(None)
+    }
+
+    /// The file's share that stands for the rows given so far, whichever columns are read.
+    fn bytes_read(&self) -> u64 {
+        let ParquetFile { size, metadata, .. } = &self.shared.file;
+        let all_rows = metadata.file_metadata().num_rows().max(1) as f64;
+        let share = (self.rows_given as f64 / all_rows).min(1.0);
+        if self.is_done { *size } else { (*size as f64 * share) as u64 }
+    }
+
+    fn skipped_lines(&self) -> u64 {
+        0
+    }
+}
+
+struct Piece<'p> {
+    shared: Arc<Shared<'p>>,
+    group: usize,
+    rows: Range<usize>,
+    /// The number of its first record in the file.
+    first: u64,
+}
+
+impl Chunk for Piece<'_> {
+    fn decode(&self, _buffer: &[u8], sink: &mut dyn RecordSink) -> Result<u64> {
+        let Shared { reader: ParquetReader { fields, limits }, file, selected } = &*self.shared;
+        let (group, range, first) = (self.group, self.rows.clone(), self.first);
+        let rows = Rows { file, group, range, first, limits: *limits, zone: &fields.zone };
+        rows.for_each_batch(selected, &mut |stored, first, count, arena| {
+            fields.push(stored, first, count, arena, sink)
+        })?;
+        Ok(0)
+    }
+}

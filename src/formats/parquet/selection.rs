@@ -1,0 +1,166 @@
+//! The columns that are read of a file, and their rows in batches. Only one page of each is held.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+use parquet::errors::Result as ParquetResult;
+
+use super::file::ParquetFile;
+use super::guard::{corrupt, guarded};
+use super::leaf::LeafReader;
+use super::meaning::Meaning;
+use super::nested::{Assembly, Node, TreeBuilder, count_leaves};
+use crate::data::{Column, Failure, Type, Value, Values, Zone};
+use crate::error::Result;
+use crate::formats::ReadLimits;
+use crate::formats::stored::{Scratch, Stored};
+
+/// A batch of large rows has fewer of them, so as to stay about this size.
+const BATCH_BYTES: u64 = 1 << 20;
+
+/// A top-level column, or the whole row.
+pub(super) struct Selected {
+    tree: Node,
+    /// The tree's primitive columns, each with its number in the file.
+    leaves: Vec<(usize, Meaning)>,
+}
+
+impl Selected {
+    /// Of a struct, only the members along the key paths in `wanted` are read.
+    pub fn new(
+        file: &ParquetFile<'_>,
+        column: Option<usize>,
+        wanted: &[Vec<String>],
+    ) -> Result<Self> {
+        let root = file.schema().root_schema();
+        let field = column.map_or(root, |column| &root.get_fields()[column]);
+        let earlier = &root.get_fields()[..column.unwrap_or(0)];
+        let mut builder = TreeBuilder::new(earlier.iter().map(|field| count_leaves(field)).sum());
+        let wanted: Vec<_> = wanted.iter().map(Vec::as_slice).collect();
+        let tree = builder.tree(field, column.is_none(), &wanted).ok_or_else(|| {
+            let name = field.name();
+            file.input.unreadable(format_args!("`{name}` is nested too deeply, or has no columns"))
+        })?;
+        let with_meaning = |leaf: usize| (leaf, Meaning::of(&file.schema().column(leaf)));
+        Ok(Self { tree, leaves: builder.leaves.into_iter().map(with_meaning).collect() })
+    }
+
+    /// `None` for a nested column, which reads as JSON.
+    pub fn flat_meaning(&mut self) -> Option<&mut Meaning> {
+        self.tree.is_leaf().then(|| &mut self.leaves[0].1)
+    }
+
+    pub fn has_lists(&self, file: &ParquetFile<'_>) -> bool {
+        self.leaves.iter().any(|(leaf, _)| file.schema().column(*leaf).max_rep_level() > 0)
+    }
+
+    fn read<'a>(
+        &self,
+        readers: &'a mut [LeafReader<'_>],
+        rows: usize,
+        zone: &Zone,
+        arena: &'a Bump,
+    ) -> ParquetResult<Stored<'a>> {
+        let mut failures = Vec::new();
+        if self.tree.is_leaf() {
+            let column = readers[0].read(rows, arena)?.into_flat(rows, &mut failures);
+            return Ok(Stored { ty: self.leaves[0].1.ty(), column, failures });
+        }
+        let batches = readers.iter_mut().zip(&self.leaves);
+        let batches =
+            batches.map(|(reader, (_, meaning))| Ok((reader.read(rows, arena)?, meaning.ty())));
+        let mut assembly = Assembly::new(batches.collect::<ParquetResult<_>>()?, zone);
+        let mut column = Column::with_capacity(&Type::Json, rows);
+        let mut scratch = Scratch::new(arena);
+        let mut is_sound = true;
+        for row in 0..rows {
+            let json = scratch.text(|out| is_sound &= assembly.write(&self.tree, out).is_some());
+            column.push(if json == "null" { Value::Null } else { Value::Text(json) });
+            failures.extend(assembly.failure.take().map(|message| Failure::new(row, message)));
+        }
+        if !is_sound || !assembly.is_finished() {
+            return Err(corrupt("the parts of a nested column do not agree"));
+        }
+        Ok(Stored { ty: Type::Json, column, failures })
+    }
+}
+
+/// Some rows of one row group.
+pub(super) struct Rows<'r> {
+    pub file: &'r ParquetFile<'r>,
+    pub group: usize,
+    pub range: Range<usize>,
+    /// The number of the first in the file, from 1.
+    pub first: u64,
+    pub limits: ReadLimits,
+    /// For timestamps inside nested values.
+    pub zone: &'r Zone,
+}
+
+/// Takes the selected columns, the number of the first record, how many there are, and their arena.
+type Visit<'v> = dyn FnMut(&[Stored<'_>], u64, usize, &Bump) -> Result<()> + 'v;
+
+impl Rows<'_> {
+    pub fn for_each_batch(&self, selected: &[Selected], visit: &mut Visit<'_>) -> Result<()> {
+        let dictionaries = Bump::new();
+        let open = |selected| self.open(selected, &dictionaries);
+        let mut readers: Vec<_> = guarded(self.file.input, || selected.iter().map(open).collect())?;
+        let batch_rows = self.batch_rows(selected);
+        let mut arena = Bump::new();
+        for done in (0..self.range.len()).step_by(batch_rows) {
+            arena.reset();
+            let (first, rows) = (self.first + done as u64, batch_rows.min(self.range.len() - done));
+            let columns = selected.iter().zip(&mut readers);
+            let stored = columns.map(|(one, readers)| one.read(readers, rows, self.zone, &arena));
+            let stored: Vec<_> = guarded(self.file.input, || stored.collect())?;
+            if let Some(row) = first_too_large(&stored, rows, self.limits.record_bytes) {
+                return Err(self.limits.too_large(self.file.input, first + row as u64));
+            }
+            visit(&stored, first, rows, &arena)?;
+        }
+        Ok(())
+    }
+
+    fn open<'c>(
+        &'c self,
+        selected: &Selected,
+        arena: &'c Bump,
+    ) -> ParquetResult<Vec<LeafReader<'c>>> {
+        let group = self.file.metadata.row_group(self.group);
+        let open = |&(leaf, meaning): &(usize, Meaning)| {
+            LeafReader::open(
+                &self.file.source,
+                group.column(leaf),
+                meaning,
+                self.range.start,
+                arena,
+            )
+        };
+        selected.leaves.iter().map(open).collect()
+    }
+
+    fn batch_rows(&self, selected: &[Selected]) -> usize {
+        let group = self.file.metadata.row_group(self.group);
+        let leaves = selected.iter().flat_map(|selected| &selected.leaves);
+        let columns = leaves.filter_map(|(leaf, _)| group.columns().get(*leaf));
+        // Values take at least a word each once they are decoded.
+        let sizes = columns.map(|it| it.uncompressed_size().max(it.num_values().saturating_mul(8)));
+        let row_bytes = sizes.fold(0, i64::saturating_add) / group.num_rows().max(1);
+        ((BATCH_BYTES / row_bytes.max(1) as u64) as usize).clamp(1, self.limits.batch_rows)
+    }
+}
+
+/// The size of a record is that of its text values.
+fn first_too_large(stored: &[Stored<'_>], rows: usize, most_bytes: usize) -> Option<usize> {
+    let columns = || {
+        stored.iter().filter_map(|stored| match &stored.column.values {
+            Values::Text(texts) => Some(texts),
+            _ => None,
+        })
+    };
+    let of_all = columns().map(|texts| texts.iter().map(|text| text.len()).sum::<usize>());
+    if of_all.sum::<usize>() <= most_bytes {
+        return None;
+    }
+    (0..rows).find(|&row| columns().map(|texts| texts[row].len()).sum::<usize>() > most_bytes)
+}

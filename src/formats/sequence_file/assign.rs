@@ -1,0 +1,224 @@
+//! Decides which of the output's fields fill the key and which the value, and checks their types.
+
+use super::SIDES;
+use super::header::{Compression, Header};
+use super::layout::{Layout, Shape};
+use super::source::{Part, Source};
+use super::wire::Wire;
+use super::writer::SequenceFileWriter;
+use crate::bind::{Binder, Bound, Reported};
+use crate::codec::Codec;
+use crate::data::{Field, Schema, Type};
+use crate::syntax::{Located, Place};
+
+/// The output's keys for this format. Pairs are of the key, then of the value.
+pub(crate) struct WriteOptions<'a> {
+    pub layouts: [Option<&'a Located<Layout>>; 2],
+    pub classes: [Option<&'a Located<String>>; 2],
+    pub codec: Option<Codec>,
+    /// Whether each value is compressed by itself, not in a block.
+    pub by_record: bool,
+    /// Where to show a mistake that belongs to no one key.
+    pub place: Place,
+}
+
+impl SequenceFileWriter {
+    /// If `fields` had a mistake, the classes are still checked.
+    pub fn bind(
+        options: &WriteOptions<'_>,
+        fields: Bound<Vec<Field>>,
+        binder: &mut Binder,
+    ) -> Bound<Self> {
+        let classes = [0, 1].map(|side| check_class(options, side, binder));
+        let sources = assign(options, &Schema::new(fields?), binder)?;
+        let class = |side: usize| {
+            let standard = || sources[side].0.first().and_then(|part| part.layout.as_scalar());
+            let named = classes[side]?.map(str::to_owned);
+            Ok(named.unwrap_or_else(|| standard().unwrap_or(Wire::None).class()))
+        };
+        let compression = match options.codec {
+            None => Compression::None,
+            Some(codec) if options.by_record => Compression::Record(codec),
+            Some(codec) => Compression::Block(codec),
+        };
+        let header = Header::new([class(0)?, class(1)?], compression);
+        Ok(Self { header, sources, zone: binder.zone.clone() })
+    }
+}
+
+/// The class, if the job names one.
+fn check_class<'a>(
+    options: &WriteOptions<'a>,
+    side: usize,
+    binder: &mut Binder,
+) -> Bound<Option<&'a str>> {
+    let name = SIDES[side];
+    let is_identifier = |part: &str| {
+        part.starts_with(|first: char| !first.is_numeric())
+            && part.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter))
+    };
+    let (place, message, help) = match (options.layouts[side], options.classes[side]) {
+        (Some(layout), None) if layout.as_scalar().is_none() => (
+            layout.place,
+            format!("this `{name}-layout` is a custom Writable, which needs `{name}-class`"),
+            format!("name the Java class that reads it, such as `{name}-class: example.BookTags`"),
+        ),
+        (_, None) => return Ok(None),
+        (None, Some(class)) => (
+            class.place,
+            format!("`{name}-class` needs `{name}-layout`"),
+            format!("describe what the class writes, such as `{name}-layout: int`"),
+        ),
+        (_, Some(class)) if !class.split('.').all(is_identifier) => (
+            class.place,
+            format!("`{}` is not the name of a Java class", class.value),
+            "write it with its package, such as `example.BookTags`".to_owned(),
+        ),
+        (Some(layout), Some(class)) => match Wire::of_class(class) {
+            Some(wire) if layout.sole_wire() != Some(wire) => (
+                class.place,
+                format!("`{}` does not have this `{name}-layout`", class.value),
+                format!("write `{name}-layout: {wire}`, or remove `{name}-class`"),
+            ),
+            _ => return Ok(Some(class)),
+        },
+    };
+    Err(binder.error(place, message, help))
+}
+
+/// A side whose layout names fields takes those. Any other takes one of the fields that are left.
+fn assign(options: &WriteOptions<'_>, schema: &Schema, binder: &mut Binder) -> Bound<[Source; 2]> {
+    let named = [0, 1].map(|side| match options.layouts[side].map(|layout| &layout.0) {
+        Some(Shape::Scalar(Wire::None)) => Ok(Some(Source::default())),
+        Some(Shape::Struct(members)) if !is_filled_by_json(members, side, schema) => {
+            parts_by_name(members, schema, binder).map(|parts| Some(Source(parts)))
+        }
+        _ => Ok(None),
+    });
+    let [key, value] = named;
+    let named = [key?, value?];
+    let parts = || named.iter().flatten().flat_map(|source| &source.0);
+    let is_left = |column: &usize| !parts().any(|part| part.column == *column);
+    let left: Vec<_> = (0..schema.len()).filter(is_left).collect();
+    let open: Vec<_> = (0..2).filter(|&side| named[side].is_none()).collect();
+    if !open.is_empty() && left.len() != open.len() {
+        return Err(report_miscount(options.place, &open, &left, schema, binder));
+    }
+
+    let mut sources = named.map(Option::unwrap_or_default);
+    let mut outcome = Ok(());
+    for (side, column) in open.into_iter().zip(left) {
+        let standard =
+            Located { value: standard_layout(&schema.fields[column].ty), place: options.place };
+        let layout = options.layouts[side].unwrap_or(&standard);
+        let part = part(column, layout, layout.place, schema, binder);
+        outcome = outcome.and(part.map(|part| sources[side].0.push(part)));
+    }
+    outcome.map(|()| sources)
+}
+
+/// Whether a struct stands for one `json` field of two, as when it was read from such a file.
+fn is_filled_by_json(members: &[(Located<String>, Layout)], side: usize, schema: &Schema) -> bool {
+    schema.len() == 2
+        && schema.fields[side].ty == Type::Json
+        && members.iter().all(|(name, _)| schema.position(name).is_none())
+}
+
+fn parts_by_name(
+    members: &[(Located<String>, Layout)],
+    schema: &Schema,
+    binder: &mut Binder,
+) -> Bound<Vec<Part>> {
+    let of_member = |(name, layout): &(Located<String>, Layout)| match &layout.0 {
+        Shape::Struct(inner) if schema.position(name).is_none() => {
+            parts_by_name(inner, schema, binder)
+        }
+        _ => {
+            let column = binder.field(schema, name)?;
+            Ok(vec![part(column, layout, name.place, schema, binder)?])
+        }
+    };
+    let each: Vec<_> = members.iter().map(of_member).collect();
+    Ok(each.into_iter().collect::<Bound<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn part(
+    column: usize,
+    layout: &Layout,
+    place: Place,
+    schema: &Schema,
+    binder: &mut Binder,
+) -> Bound<Part> {
+    let field = schema.fields[column].clone();
+    if fills(&field.ty, layout) {
+        return Ok(Part { column, field, layout: layout.clone() });
+    }
+    let message = format!("the field `{}` ({}) cannot fill this layout", field.name, field.ty);
+    let help = format!("`cast` the field, or write its layout as `{}`", example(&field.ty));
+    Err(binder.error(place, message, help))
+}
+
+fn fills(ty: &Type, layout: &Layout) -> bool {
+    match (ty, &layout.0) {
+        (Type::Json, _) | (_, Shape::Scalar(Wire::Text | Wire::Utf)) => true,
+        (_, Shape::Scalar(Wire::Float | Wire::Double)) => ty.is_number(),
+        (_, Shape::Scalar(wire)) => *ty == wire.ty(),
+        (Type::List(item), Shape::List(layout)) => match &layout.0 {
+            Shape::Struct(members) if members.len() == 1 => fills(item, &members[0].1),
+            _ => fills(item, layout),
+        },
+        (Type::Map(key, value), Shape::List(item)) => {
+            item.as_pair().is_some_and(|[first, second]| fills(key, first) && fills(value, second))
+        }
+        _ => false,
+    }
+}
+
+fn standard_wire(ty: &Type) -> Wire {
+    match ty {
+        Type::Int => Wire::Long,
+        Type::Float => Wire::Double,
+        Type::Bool => Wire::Boolean,
+        _ => Wire::Text,
+    }
+}
+
+fn standard_layout(ty: &Type) -> Layout {
+    Layout::scalar(standard_wire(ty))
+}
+
+/// A layout that `ty` fills.
+fn example(ty: &Type) -> String {
+    match ty {
+        Type::List(item) => format!("[{}]", example(item)),
+        Type::Map(key, value) => format!("[{{key: {}, value: {}}}]", example(key), example(value)),
+        _ => standard_wire(ty).to_string(),
+    }
+}
+
+fn report_miscount(
+    place: Place,
+    open: &[usize],
+    left: &[usize],
+    schema: &Schema,
+    binder: &mut Binder,
+) -> Reported {
+    let names: Vec<_> = left.iter().map(|&at| format!("`{}`", schema.fields[at].name)).collect();
+    let found = match names.len() {
+        0 => "none".to_owned(),
+        count => format!("{count}: {}", names.join(", ")),
+    };
+    let message = match open {
+        [side] => format!(
+            "the {} of a `sequence-file` takes the one field that no layout names, but there are \
+             {found}",
+            SIDES[*side]
+        ),
+        _ => format!(
+            "a `sequence-file` takes two fields, key then value, but the output has {found}"
+        ),
+    };
+    let help = "choose them with `fields`, or name them in `key-layout` and `value-layout`; the \
+                layout `none` is a NullWritable, which takes no field";
+    binder.error(place, message, help)
+}

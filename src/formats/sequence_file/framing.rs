@@ -1,0 +1,252 @@
+//! Cuts a SequenceFile into spans of whole records or blocks, and finds the records in a span.
+//!
+//! Cutting follows the lengths and checks each sync marker. All decompression is left to the
+//! second step, which workers take side by side.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use super::header::{Compression, Header, SYNC_BYTES, SYNC_ESCAPE};
+use super::window::{Window, invalid};
+use super::wire::Cursor;
+use crate::codec::Codec;
+use crate::error::{Error, Result};
+use crate::formats::{InputFile, ReadLimits};
+
+/// What a block may hold beside its largest record. Hadoop's blocks end past 1 MB by default.
+const BLOCK_ALLOWANCE: usize = 64 << 20;
+
+/// A record's key and value, decompressed.
+pub(super) type Record<'a> = [&'a [u8]; 2];
+
+pub(super) struct Framer<'p, R> {
+    stream: R,
+    read_ahead: Vec<u8>,
+    pub header: Header,
+    next: Span<'p>,
+}
+
+/// Describes the bytes that [`Framer::next`] left in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'p> {
+    file: &'p InputFile,
+    limits: ReadLimits,
+    compression: Compression,
+    /// The number of its first record, from 1.
+    first: u64,
+}
+
+impl<'p, R: Read> Framer<'p, R> {
+    pub fn open(mut stream: R, file: &'p InputFile, limits: ReadLimits) -> Result<Self> {
+        let (mut buffer, mut read_ahead) = (Vec::new(), Vec::new());
+        let mut window = Window::new(&mut stream, &mut buffer);
+        let header = Header::read(&mut window).map_err(|cause| file.read_error(&cause))?;
+        window.finish(&mut read_ahead);
+        let next = Span { file, limits, compression: header.compression, first: 1 };
+        Ok(Self { stream, read_ahead, header, next })
+    }
+
+    pub fn next(&mut self, buffer: &mut Vec<u8>) -> Result<Option<Span<'p>>> {
+        buffer.clear();
+        buffer.append(&mut self.read_ahead);
+        let mut window = Window::new(&mut self.stream, buffer);
+        let span = self.next;
+        while window.position() < span.limits.chunk_bytes {
+            let passed = match window.has(1) {
+                Ok(false) => break,
+                Ok(true) => pass(&mut window, &self.header, span.limits.record_bytes),
+                Err(cause) => Err(cause),
+            };
+            match passed.map_err(|cause| span.fault(self.next.first, &cause))? {
+                Some(records) => self.next.first += records,
+                None => return Err(span.limits.too_large(span.file, self.next.first)),
+            }
+        }
+        window.finish(&mut self.read_ahead);
+        Ok((!buffer.is_empty()).then_some(span))
+    }
+}
+
+/// Moves past one record, sync marker or block. Gives its number of records, or `None` if it is
+/// too large.
+#[inline]
+fn pass(window: &mut Window<'_>, header: &Header, most_bytes: usize) -> io::Result<Option<u64>> {
+    let length = window.int()?;
+    if length == SYNC_ESCAPE && window.take(SYNC_BYTES)? != header.sync {
+        return Err(corrupt("a sync marker differs from the header's"));
+    }
+    match (header.compression, length) {
+        (Compression::Block(_), SYNC_ESCAPE) => pass_block(window, most_bytes + BLOCK_ALLOWANCE),
+        (Compression::Block(_), _) => Err(corrupt("a block has no sync marker")),
+        (_, SYNC_ESCAPE) => Ok(Some(0)),
+        _ if !(0..=length).contains(&window.int()?) => Err(corrupt("a length is impossible")),
+        _ if length as usize > most_bytes => Ok(None),
+        _ => window.take(length as usize).map(|_| Some(1)),
+    }
+}
+
+fn pass_block(window: &mut Window<'_>, most_bytes: usize) -> io::Result<Option<u64>> {
+    fn count(window: &mut Window<'_>) -> io::Result<u32> {
+        u32::try_from(window.vlong()?).map_err(|_| corrupt("a length is impossible"))
+    }
+    let records = count(window)?;
+    for _part in 0..4 {
+        let length = count(window)? as usize;
+        if length > most_bytes {
+            return Ok(None);
+        }
+        window.take(length)?;
+    }
+    Ok(Some(records.into()))
+}
+
+#[cold]
+fn corrupt(sign: &str) -> io::Error {
+    invalid(format!("the SequenceFile is corrupt: {sign}"))
+}
+
+/// Takes a batch of records, with the number of the first.
+type Visit<'v> = dyn FnMut(u64, &[Record<'_>]) -> Result<()> + 'v;
+
+impl Span<'_> {
+    pub fn for_each_batch(&self, buffer: &[u8], visit: &mut Visit<'_>) -> Result<()> {
+        let cursor = Cursor(buffer);
+        match self.compression {
+            Compression::None => self.visit_records(self.first, plain_records(cursor), visit),
+            Compression::Record(codec) => self.visit_compressed_values(codec, cursor, visit),
+            Compression::Block(codec) => self.visit_blocks(codec, cursor, visit),
+        }
+    }
+
+    fn visit_records<'a>(
+        &self,
+        mut first: u64,
+        mut records: impl Iterator<Item = Record<'a>>,
+        visit: &mut Visit<'_>,
+    ) -> Result<()> {
+        let mut batch = Vec::new();
+        loop {
+            batch.clear();
+            batch.extend(records.by_ref().take(self.limits.batch_rows));
+            if batch.is_empty() {
+                return Ok(());
+            }
+            visit(first, &batch)?;
+            first += batch.len() as u64;
+        }
+    }
+
+    fn visit_compressed_values(
+        &self,
+        codec: Codec,
+        cursor: Cursor<'_>,
+        visit: &mut Visit<'_>,
+    ) -> Result<()> {
+        let mut records = plain_records(cursor).peekable();
+        let mut first = self.first;
+        let mut values = Vec::new();
+        let mut held: Vec<(&[u8], Range<usize>)> = Vec::new();
+        while let Some([key, value]) = records.next() {
+            let (start, number) = (values.len(), first + held.len() as u64);
+            let room = self.limits.record_bytes - key.len();
+            self.decompress(codec, value, &mut values, room, number)?;
+            held.push((key, start..values.len()));
+            if values.len() >= self.limits.chunk_bytes || records.peek().is_none() {
+                let whole = held.drain(..).map(|(key, value)| [key, &values[value]]);
+                self.visit_records(first, whole, visit)?;
+                first = number + 1;
+                values.clear();
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_blocks(
+        &self,
+        codec: Codec,
+        mut cursor: Cursor<'_>,
+        visit: &mut Visit<'_>,
+    ) -> Result<()> {
+        let mut first = self.first;
+        let mut parts: [Vec<u8>; 4] = Default::default();
+        while let Some(count) = cursor.take(4 + SYNC_BYTES).and_then(|_| cursor.vlong()) {
+            for part in &mut parts {
+                part.clear();
+                let (compressed, room) = (cursor.counted(), self.limits.record_bytes);
+                let compressed = compressed.unwrap_or_default();
+                self.decompress(codec, compressed, part, room + BLOCK_ALLOWANCE, first)?;
+            }
+            let mut block = BlockRecords(parts.each_ref().map(|part| Cursor(part)));
+            self.check_block(block, first, count as u64)?;
+            self.visit_records(first, &mut block, visit)?;
+            first += count as u64;
+        }
+        Ok(())
+    }
+
+    fn check_block(&self, mut block: BlockRecords<'_>, first: u64, count: u64) -> Result<()> {
+        let mismatch = || self.fault(first, &corrupt("a block's lengths do not match its data"));
+        for number in first..first + count {
+            let [key, value] = block.next().ok_or_else(mismatch)?;
+            if key.len() + value.len() > self.limits.record_bytes {
+                return Err(self.limits.too_large(self.file, number));
+            }
+        }
+        if block.0.iter().all(|part| part.0.is_empty()) { Ok(()) } else { Err(mismatch()) }
+    }
+
+    fn decompress(
+        &self,
+        codec: Codec,
+        compressed: &[u8],
+        out: &mut Vec<u8>,
+        room: usize,
+        number: u64,
+    ) -> Result<()> {
+        // Some of Hadoop's codecs make nothing of no data.
+        if compressed.is_empty() {
+            return Ok(());
+        }
+        match codec.decompress(compressed, out, room) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.limits.too_large(self.file, number)),
+            Err(cause) => Err(self.fault(number, &cause)),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, number: u64, cause: &io::Error) -> Error {
+        match cause.kind() {
+            io::ErrorKind::InvalidData => self.file.fault(number, cause),
+            _ => self.file.read_error(cause),
+        }
+    }
+}
+
+/// The records in bytes whose lengths have been checked, outside blocks.
+pub(super) fn plain_records(mut cursor: Cursor<'_>) -> impl Iterator<Item = Record<'_>> {
+    std::iter::from_fn(move || {
+        let mut length = cursor.int()?;
+        while length == SYNC_ESCAPE {
+            cursor.take(SYNC_BYTES)?;
+            length = cursor.int()?;
+        }
+        let key_length = cursor.int()?;
+        cursor.take(length as usize)?.split_at_checked(key_length as usize).map(Into::into)
+    })
+}
+
+/// A block's four parts: key lengths, keys, value lengths and values.
+#[derive(Clone, Copy)]
+struct BlockRecords<'a>([Cursor<'a>; 4]);
+
+impl<'a> Iterator for BlockRecords<'a> {
+    type Item = Record<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Record<'a>> {
+        let [key_lengths, keys, value_lengths, values] = &mut self.0;
+        let key = keys.take(key_lengths.vlong()?.try_into().ok()?)?;
+        Some([key, values.take(value_lengths.vlong()?.try_into().ok()?)?])
+    }
+}

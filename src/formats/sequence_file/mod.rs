@@ -1,0 +1,56 @@
+//! Hadoop's SequenceFile: a header, then pairs of a key and a value, each the bytes of a Java
+//! `Writable`. Sync markers stand between them now and then.
+
+mod assign;
+mod framing;
+mod header;
+mod java_float;
+mod layout;
+mod print;
+mod reader;
+mod source;
+mod window;
+mod wire;
+mod writer;
+
+pub(crate) use assign::WriteOptions;
+pub(crate) use layout::Layout;
+pub(crate) use print::print;
+pub(crate) use reader::{SequenceFileReader, describe};
+pub(crate) use writer::SequenceFileWriter;
+
+use super::InputFile;
+use crate::data::excerpt;
+use crate::error::Error;
+
+/// What every such file starts with.
+pub(crate) const MAGIC: &[u8] = b"SEQ";
+
+/// The halves of a record. Throughout this module a `side` is an index into pairs like this one.
+const SIDES: [&str; 2] = ["key", "value"];
+
+#[cold]
+fn unknown_class(file: &InputFile, side: usize, class: &str) -> Error {
+    let name = SIDES[side];
+    file.unreadable(format_args!(
+        "its {name} class {} is not a standard Writable; to read it, describe what the class \
+         writes in a job's input, such as `{name}-layout: {{name: text, count: int}}`",
+        excerpt(class)
+    ))
+}
+
+/// The error for a key or value whose bytes are too few or too many.
+#[cold]
+fn mismatch(file: &InputFile, record: u64, side: usize, class: &str) -> Error {
+    let (name, is_standard) = (SIDES[side], wire::Wire::of_class(class).is_some());
+    let class = excerpt(class);
+    let problem = if is_standard {
+        format!("the SequenceFile is corrupt: this record's {name} is not a {class}")
+    } else {
+        format!(
+            "the bytes of this record's {name} do not fit `{name}-layout`; list there what {class} \
+             writes, in its order, unless the file is corrupt"
+        )
+    };
+    file.fault(record, problem)
+}

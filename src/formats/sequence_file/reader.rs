@@ -1,0 +1,272 @@
+//! Reads the declared fields from a SequenceFile's keys and values.
+
+use std::sync::Arc;
+
+use bumpalo::Bump;
+
+use super::framing::{Framer, Record, Span};
+use super::layout::{Layout, Shape, widen};
+use super::wire::{Cursor, Scalar, Wire, decode_utf};
+use super::{SIDES, mismatch, unknown_class};
+use crate::bind::{Binder, Bound, Declared};
+use crate::data::json::Segment;
+use crate::data::{Column, Failure, Field, Type, Value, Values, excerpt};
+use crate::error::Result;
+use crate::formats::byte_stream::ByteCount;
+use crate::formats::stored::{Address, Scratch, Stored, StoredFields, write_hex};
+use crate::formats::{ByteStream, Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter};
+use crate::syntax::Diagnostic;
+
+#[derive(Debug)]
+pub(crate) struct SequenceFileReader {
+    fields: StoredFields,
+    layouts: [Option<Layout>; 2],
+    limits: ReadLimits,
+}
+
+impl SequenceFileReader {
+    /// `layouts` are those of the key and of the value.
+    pub fn bind(
+        declared: Vec<Declared>,
+        layouts: [Option<Layout>; 2],
+        limits: ReadLimits,
+        binder: &mut Binder,
+    ) -> Bound<Self> {
+        let locate = |declared: Declared| {
+            let address = Address::of(&declared, binder)?;
+            check_address(&declared, &address, &layouts)
+                .map_err(|mistake| binder.report(mistake))?;
+            Ok((declared, address))
+        };
+        let fields: Vec<_> = declared.into_iter().map(locate).collect();
+        let fields = StoredFields::new(fields.into_iter().collect::<Bound<_>>()?, &binder.zone);
+        Ok(Self { fields, layouts, limits })
+    }
+
+    /// The layout by which a side of `file` is read. An unknown class is no obstacle if no field
+    /// reads it.
+    fn layout_in(&self, file: &InputFile, side: usize, class: &str) -> Result<Layout> {
+        let name = SIDES[side];
+        let mut read = self.fields.members.iter().map(|member| member.name.as_deref());
+        let is_read = read.any(|member| member.is_none_or(|member| member == name));
+        match (&self.layouts[side], Wire::of_class(class)) {
+            (Some(layout), Some(wire)) if layout.sole_wire() != Some(wire) => {
+                Err(file.unreadable(format_args!(
+                    "its {name} class `{class}` holds one `{wire}`, unlike `{name}-layout`; a \
+                     standard Writable needs no layout"
+                )))
+            }
+            (Some(layout), _) => Ok(layout.clone()),
+            (None, None) if is_read => Err(unknown_class(file, side, class)),
+            (None, wire) => Ok(Layout::scalar(wire.unwrap_or(Wire::None))),
+        }
+    }
+}
+
+fn side_named(name: &str) -> Option<usize> {
+    SIDES.iter().position(|&side| side == name)
+}
+
+/// A path that leads nowhere would give nothing but nulls.
+fn check_address(
+    declared: &Declared,
+    address: &Address,
+    layouts: &[Option<Layout>; 2],
+) -> Result<(), Diagnostic> {
+    let Field { name, ty } = &declared.field;
+    let place = declared.path.as_ref().map_or(declared.place, |path| path.place);
+    let mistake = |message: String| Diagnostic::new(place, format!("field `{name}`: {message}"));
+    let mut layout = match address.member.as_deref().and_then(side_named) {
+        Some(side) if let Some(layout) = &layouts[side] => layout,
+        Some(_) => return Ok(()),
+        None if address.member.is_none() && address.segments.is_empty() => return Ok(()),
+        None => {
+            let help = format!(
+                "write `{name}: {{type: {ty}, path: value}}`, or a path such as `value.{name}`"
+            );
+            return Err(mistake("its `path` must start at `key` or `value`".into()).help(help));
+        }
+    };
+    for segment in &address.segments {
+        layout = match (&layout.0, segment) {
+            (Shape::List(item), Segment::Index(_)) => item,
+            (Shape::Struct(members), Segment::Key(key)) => {
+                let member = members.iter().find(|(name, _)| name.value == *key);
+                let names = members.iter().map(|(name, _)| name.as_str());
+                let unknown = || mistake(format!("the layout has no `{key}`")).suggest(key, names);
+                &member.ok_or_else(unknown)?.1
+            }
+            _ => {
+                let help = "a member is `.name`, and an item of a list is `[0]`";
+                return Err(mistake("its `path` does not follow the layout".into()).help(help));
+            }
+        };
+    }
+    if layout.as_scalar().is_none() && *ty != Type::Json {
+        let help = "declare it as `json`, or give it a `path` to one value";
+        return Err(mistake(format!("a list or a map of members is not a `{ty}`")).help(help));
+    }
+    Ok(())
+}
+
+/// The fields that a file of standard Writables has.
+pub(crate) fn describe(file: &InputFile) -> Result<Vec<Field>> {
+    let limits = ReadLimits::new(&Default::default());
+    let classes = Framer::open(ByteStream::open(file)?, file, limits)?.header.classes;
+    let mut fields = Vec::new();
+    for (side, class) in classes.iter().enumerate() {
+        let wire = Wire::of_class(class).ok_or_else(|| unknown_class(file, side, class))?;
+        fields.extend((wire != Wire::None).then(|| Field::new(SIDES[side], wire.ty())));
+    }
+    Ok(fields)
+}
+
+impl InputFormat for SequenceFileReader {
+    /// Any key or value may turn out corrupt, so all that is declared is read.
+    fn keep(&mut self, _live: &[bool]) {}
+
+    fn open<'p>(&'p self, file: &'p InputFile) -> Result<Box<dyn Splitter<'p> + 'p>> {
+        let stream = ByteStream::open(file)?;
+        let bytes_read = stream.bytes_read().clone();
+        let framer = Framer::open(stream, file, self.limits)?;
+        let classes = framer.header.classes.clone();
+        let layouts =
+            [self.layout_in(file, 0, &classes[0])?, self.layout_in(file, 1, &classes[1])?];
+        let decoder = Arc::new(Decoder { fields: &self.fields, file, classes, layouts });
+        Ok(Box::new(Spans { framer, bytes_read, decoder }))
+    }
+}
+
+struct Spans<'p> {
+    framer: Framer<'p, ByteStream>,
+    bytes_read: ByteCount,
+    decoder: Arc<Decoder<'p>>,
+}
+
+impl<'p> Splitter<'p> for Spans<'p> {
+    fn next(&mut self, buffer: &mut Vec<u8>) -> Result<Option<Box<dyn Chunk + 'p>>> {
+        let Some(span) = self.framer.next(buffer)? else { return Ok(None) };
+        Ok(Some(Box::new(SpanChunk { span, decoder: Arc::clone(&self.decoder) })))
+    }
+
+    fn bytes_read(&self) -> u64 {
+        self.bytes_read.get()
+    }
+
+    fn skipped_lines(&self) -> u64 {
+        0
+    }
+}
+
+struct SpanChunk<'p> {
+    span: Span<'p>,
+    decoder: Arc<Decoder<'p>>,
+}
+
+impl Chunk for SpanChunk<'_> {
+    fn decode(&self, buffer: &[u8], sink: &mut dyn RecordSink) -> Result<u64> {
+        let Decoder { fields, .. } = *self.decoder;
+        let mut arena = Bump::new();
+        self.span.for_each_batch(buffer, &mut |first, records| {
+            arena.reset();
+            let batch = Records { decoder: &self.decoder, first, records, arena: &arena };
+            let stored = fields.members.iter().map(|member| batch.read(member.name.as_deref()));
+            fields.push(&stored.collect::<Result<Vec<_>>>()?, first, records.len(), &arena, sink)
+        })?;
+        Ok(0)
+    }
+}
+
+/// What all the chunks of one file share.
+struct Decoder<'p> {
+    fields: &'p StoredFields,
+    file: &'p InputFile,
+    classes: [String; 2],
+    layouts: [Layout; 2],
+}
+
+/// A batch of records, the first of which has the number `first`.
+struct Records<'a> {
+    decoder: &'a Decoder<'a>,
+    first: u64,
+    records: &'a [Record<'a>],
+    arena: &'a Bump,
+}
+
+impl<'a> Records<'a> {
+    fn read(&self, member: Option<&str>) -> Result<Stored<'a>> {
+        let side = member.and_then(side_named);
+        match side.and_then(|side| Some((side, self.decoder.layouts[side].as_scalar()?))) {
+            Some((side, wire)) => self.scalars(side, wire),
+            None => self.json(side),
+        }
+    }
+
+    fn scalars(&self, side: usize, wire: Wire) -> Result<Stored<'a>> {
+        let (ty, mut failures) = (wire.ty(), Vec::new());
+        let mut column = Column::with_capacity(&ty, self.records.len());
+        let mut scratch = Scratch::new(self.arena);
+        for (row, record) in self.records.iter().enumerate() {
+            let mut lossy = |bytes| {
+                failures.push(invalid_text(row, bytes));
+                &*self.arena.alloc_str(&String::from_utf8_lossy(bytes))
+            };
+            let scalar = Scalar::exactly(wire, record[side]);
+            column.push(match scalar.ok_or_else(|| self.mismatch(row, side))? {
+                Scalar::None => Value::Null,
+                Scalar::Boolean(value) => Value::Int(value.into()),
+                Scalar::Integer(value) => Value::Int(value),
+                Scalar::Float(value) => Value::Float(widen(value)),
+                Scalar::Double(value) => Value::Float(value),
+                Scalar::Text(bytes) => {
+                    Value::Text(simdutf8::basic::from_utf8(bytes).unwrap_or_else(|_| lossy(bytes)))
+                }
+                Scalar::Utf(bytes) => Value::Text(match decode_utf(bytes) {
+                    Some(text) => self.arena.alloc_str(&text),
+                    None => lossy(bytes),
+                }),
+                Scalar::Bytes(bytes) => Value::Text(scratch.text(|out| write_hex(out, bytes))),
+            });
+        }
+        Ok(Stored { ty, column, failures })
+    }
+
+    /// One side as JSON, or with no `side` an object of both.
+    fn json(&self, side: Option<usize>) -> Result<Stored<'a>> {
+        let (mut texts, mut failures) = (Vec::with_capacity(self.records.len()), Vec::new());
+        let mut scratch = Scratch::new(self.arena);
+        for (row, record) in self.records.iter().enumerate() {
+            let (mut invalid, mut unfit) = (None, None);
+            let mut write = |before: &str, side: usize, out: &mut Vec<u8>| {
+                out.extend(before.bytes());
+                let mut cursor = Cursor(record[side]);
+                let written = self.decoder.layouts[side].write_json(&mut cursor, out, &mut invalid);
+                if written.is_none() || !cursor.0.is_empty() {
+                    unfit.get_or_insert(side);
+                }
+            };
+            texts.push(scratch.text(|out| match side {
+                Some(side) => write("", side, out),
+                None => {
+                    write(r#"{"key":"#, 0, out);
+                    write(r#","value":"#, 1, out);
+                    out.push(b'}');
+                }
+            }));
+            if let Some(side) = unfit {
+                return Err(self.mismatch(row, side));
+            }
+            failures.extend(invalid.map(|bytes| invalid_text(row, bytes)));
+        }
+        Ok(Stored { ty: Type::Json, column: Column::full(Values::Text(texts)), failures })
+    }
+
+    fn mismatch(&self, row: usize, side: usize) -> crate::error::Error {
+        mismatch(self.decoder.file, self.first + row as u64, side, &self.decoder.classes[side])
+    }
+}
+
+#[cold]
+fn invalid_text(row: usize, bytes: &[u8]) -> Failure {
+    Failure::new(row, format!("{} is not valid UTF-8", excerpt(&String::from_utf8_lossy(bytes))))
+}

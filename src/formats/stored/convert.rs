@@ -1,0 +1,148 @@
+//! From a stored type to a declared one.
+//!
+//! The rule is to write the value as text and read that. The usual pairs of types have a shortcut
+//! with the same result, which declines a batch that holds anything unusual.
+
+use bumpalo::Bump;
+
+use super::Stored;
+use super::text::{Scratch, write_stored_json, write_stored_text};
+use crate::bind::Declared;
+use crate::data::{Column, Failure, Type, Value, Values, Zone, json};
+
+/// Below this, a whole number has so few digits that the float nearest to it keeps them all.
+const EXACT_DIGITS_LIMIT: i64 = 1_000_000_000_000_000;
+
+impl<'a> Stored<'a> {
+    pub(super) fn convert(
+        &self,
+        declared: &Declared,
+        zone: &Zone,
+        arena: &'a Bump,
+        failures: &mut Vec<Failure>,
+    ) -> Column<'a> {
+        let column = match (&self.ty, &declared.field.ty) {
+            (from, to) if let Some(values) = shortcut(&self.column.values, from, to) => {
+                Column::new(values, self.column.nulls.clone())
+            }
+            (Type::String, _) => return declared.convert(self.column.clone(), failures),
+            (_, Type::Json) => self.as_json(zone, arena),
+            (Type::Json, _) => {
+                let texts = self.scalar_texts(&declared.field.name, arena, failures);
+                return declared.convert(texts, failures);
+            }
+            _ => return declared.convert(self.written(write_stored_text, zone, arena), failures),
+        };
+        declared.check_required(&column, failures);
+        column
+    }
+
+    /// A string is taken to hold JSON text.
+    pub(super) fn as_json(&self, zone: &Zone, arena: &'a Bump) -> Column<'a> {
+        match self.ty {
+            Type::String | Type::Json => self.column.clone(),
+            _ => self.written(write_stored_json, zone, arena),
+        }
+    }
+
+    fn written(
+        &self,
+        write: impl Fn(&mut Vec<u8>, Value<'_>, &Type, &Zone),
+        zone: &Zone,
+        arena: &'a Bump,
+    ) -> Column<'a> {
+        let mut scratch = Scratch::new(arena);
+        let texts = (0..self.column.len()).map(|row| match self.column.get(row) {
+            Value::Null => "",
+            value => scratch.text(|out| write(out, value, &self.ty, zone)),
+        });
+        Column::new(Values::Text(texts.collect()), self.column.nulls.clone())
+    }
+
+    fn scalar_texts(&self, name: &str, arena: &'a Bump, failures: &mut Vec<Failure>) -> Column<'a> {
+        let mut texts = Column::with_capacity(&Type::String, self.column.len());
+        for row in 0..self.column.len() {
+            let text = match self.column.get(row) {
+                Value::Text(json) => json::scalar_text(json, arena).unwrap_or_else(|problem| {
+                    failures.push(Failure::new(row, format!("field `{name}`: {problem}")));
+                    None
+                }),
+                _ => None,
+            };
+            texts.push(text.map_or(Value::Null, Value::Text));
+        }
+        texts
+    }
+}
+
+fn shortcut<'a>(values: &Values<'a>, from: &Type, to: &Type) -> Option<Values<'a>> {
+    let unit = |ty: &Type| 10i64.pow(ty.scale().into());
+    match (values, to) {
+        (Values::Float(values), Type::Float) => {
+            // Adding zero turns `-0.0` into `0.0`.
+            each(values, |value| (value + 0.0, value.is_finite())).map(Values::Float)
+        }
+        _ if from == to => Some(values.clone()),
+        _ if !from.is_number() => None,
+        (Values::Int(values), Type::Float) => {
+            let (unit, usual) = (unit(from) as f64, -EXACT_DIGITS_LIMIT..EXACT_DIGITS_LIMIT);
+            each(values, |value| (value as f64 / unit, usual.contains(&value))).map(Values::Float)
+        }
+        (Values::Int(values), Type::Int | Type::Decimal(_)) if from.scale() <= to.scale() => {
+            let factor = unit(to) / unit(from);
+            let scaled =
+                |value: i64| (value.wrapping_mul(factor), value.checked_mul(factor).is_some());
+            each(values, scaled).map(Values::Int)
+        }
+        (Values::Float(values), Type::Int | Type::Decimal(_)) => {
+            let (unit, usual) = (unit(to) as f64, -EXACT_DIGITS_LIMIT..EXACT_DIGITS_LIMIT);
+            let in_units = |value: f64| {
+                let units = (value * unit + 0.5f64.copysign(value)) as i64;
+                (units, usual.contains(&units) && units as f64 / unit == value)
+            };
+            each(values, in_units).map(Values::Int)
+        }
+        _ => None,
+    }
+}
+
+/// `convert` also tells whether it could. The loop has no branch, so that it is vectorised.
+fn each<T: Copy, U>(values: &[T], convert: impl Fn(T) -> (U, bool)) -> Option<Vec<U>> {
+    let mut could_all = true;
+    let converted = values.iter().map(|&value| {
+        let (converted, could) = convert(value);
+        could_all &= could;
+        converted
+    });
+    Some(converted.collect()).filter(|_| could_all)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::text::TextParser;
+
+    #[test]
+    fn a_shortcut_gives_what_the_text_would() {
+        let mut random = fastrand::Rng::with_seed(6);
+        let types = [Type::Int, Type::Float, Type::Decimal(0), Type::Decimal(2), Type::Decimal(18)];
+        let mut taken = 0;
+        for _ in 0..5000 {
+            let [from, to] = [(); 2].map(|()| &types[random.usize(..types.len())]);
+            let units = random.i64(..) >> random.u32(..64);
+            let stored = Column::full(match from {
+                Type::Float => Values::Float(vec![units as f64 / 10f64.powi(random.i32(0..4))]),
+                _ => Values::Int(vec![units]),
+            });
+            let Some(values) = shortcut(&stored.values, from, to) else { continue };
+            let mut text = Vec::new();
+            write_stored_text(&mut text, stored.get(0), from, &Zone::UTC);
+            let text = String::from_utf8(text).unwrap();
+            let mut wanted = Column::with_capacity(to, 1);
+            wanted.push(TextParser::new(to.clone(), &Zone::UTC).parse(&text).unwrap());
+            assert_eq!(values, wanted.values, "{text} from {from} to {to}");
+            taken += 1;
+        }
+        assert!(taken > 2000);
+    }
+}

@@ -1,0 +1,157 @@
+//! Declared fields of the formats that store typed values: SequenceFile and Parquet.
+//!
+//! A record of such a file has named members. A field takes a member whole, or follows a path into
+//! it as JSON. Either way it gets what the value's text would give.
+
+mod convert;
+mod text;
+
+use bumpalo::Bump;
+
+use super::{Origins, RecordSink};
+use crate::bind::{Binder, Bound, Declared, JsonFields};
+use crate::data::json::{Path, Segment};
+use crate::data::text::write_json_string;
+use crate::data::{Batch, Column, Failure, Type, Zone};
+use crate::error::Result;
+pub(super) use text::{Scratch, write_float_json, write_hex, write_stored_json};
+
+/// One member's values for a batch of records.
+pub(super) struct Stored<'a> {
+    pub ty: Type,
+    /// Unlike in any other column, a float here may be `-0.0`, infinite or not a number.
+    pub column: Column<'a>,
+    /// Their messages do not name a field yet.
+    pub failures: Vec<Failure>,
+}
+
+/// Where a declared field is found.
+pub(super) struct Address {
+    /// `None` for the whole record.
+    pub member: Option<String>,
+    pub segments: Vec<Segment>,
+}
+
+impl Address {
+    /// A path starts at the record, or else within the `column` that is given with it.
+    pub fn of(declared: &Declared, binder: &mut Binder) -> Bound<Self> {
+        let Some(path) = &declared.path else {
+            return Ok(Self {
+                member: Some(declared.column_name().to_owned()),
+                segments: Vec::new(),
+            });
+        };
+        let segments = binder.json_path(path)?.0;
+        Ok(match (&declared.column, &segments[..]) {
+            (Some(column), _) => Self { member: Some(column.value.clone()), segments },
+            (None, [Segment::Key(key), rest @ ..]) => {
+                Self { member: Some(key.clone()), segments: rest.to_vec() }
+            }
+            (None, _) => Self { member: None, segments },
+        })
+    }
+}
+
+/// A member that is read, with the fields that read it. Fields are known by their positions.
+#[derive(Debug)]
+pub(super) struct Member {
+    /// `None` for the whole record.
+    pub name: Option<String>,
+    /// The first of its fields, for messages.
+    pub field_name: String,
+    pub whole: Vec<(usize, Declared)>,
+    pub paths: Vec<(usize, Vec<Segment>)>,
+    /// Reads the fields of `paths`.
+    within: Option<JsonFields>,
+}
+
+#[derive(Debug)]
+pub(super) struct StoredFields {
+    pub members: Vec<Member>,
+    pub zone: Zone,
+}
+
+impl StoredFields {
+    pub fn new(fields: Vec<(Declared, Address)>, zone: &Zone) -> Self {
+        let mut members: Vec<(Member, Vec<(Declared, Path)>)> = Vec::new();
+        for (position, (declared, Address { member: name, segments })) in
+            fields.into_iter().enumerate()
+        {
+            let index = members.iter().position(|(member, _)| member.name == name);
+            let index = index.unwrap_or_else(|| {
+                let (field_name, whole, paths) = (declared.field.name.clone(), vec![], vec![]);
+                members.push((Member { name, field_name, whole, paths, within: None }, Vec::new()));
+                members.len() - 1
+            });
+            let (member, within) = &mut members[index];
+            if segments.is_empty() {
+                member.whole.push((position, declared));
+            } else {
+                member.paths.push((position, segments.clone()));
+                within.push((declared, Path(segments)));
+            }
+        }
+        let members = members.into_iter().map(|(member, within)| Member {
+            within: (!within.is_empty()).then(|| JsonFields::at_paths(within)),
+            ..member
+        });
+        Self { members: members.collect(), zone: zone.clone() }
+    }
+
+    /// Pushes `rows` records, numbered from `first`. `stored` has an entry for each member.
+    pub fn push(
+        &self,
+        stored: &[Stored<'_>],
+        first: u64,
+        rows: usize,
+        arena: &Bump,
+        sink: &mut dyn RecordSink,
+    ) -> Result<()> {
+        let count = self.members.iter().map(|member| member.whole.len() + member.paths.len()).sum();
+        let mut columns = vec![Column::default(); count];
+        let mut failures = Vec::new();
+        for (member, stored) in self.members.iter().zip(stored) {
+            failures.extend(stored.failures.iter().map(|Failure { row, message }| Failure {
+                row: *row,
+                message: format!("field `{}`: {message}", member.field_name),
+            }));
+            for (position, declared) in &member.whole {
+                columns[*position] = stored.convert(declared, &self.zone, arena, &mut failures);
+            }
+            if let Some(within) = &member.within {
+                let json = stored.as_json(&self.zone, arena);
+                let found = within.extract(json.texts(), arena, &mut failures);
+                member.paths.iter().zip(found).for_each(|((at, _), found)| columns[*at] = found);
+            }
+        }
+        Failure::settle(&mut failures);
+        let origins = Numbered { fields: self, stored, first };
+        sink.push(Batch::new(columns, rows), failures, &origins)
+    }
+}
+
+/// A record's line is its number, and its text is the members that were read, as JSON.
+struct Numbered<'b> {
+    fields: &'b StoredFields,
+    stored: &'b [Stored<'b>],
+    first: u64,
+}
+
+impl Origins for Numbered<'_> {
+    fn line(&self, row: u32) -> u64 {
+        self.first + u64::from(row)
+    }
+
+    fn text(&self, row: u32) -> String {
+        let mut out = Vec::new();
+        for (member, Stored { ty, column, .. }) in self.fields.members.iter().zip(self.stored) {
+            let Some(name) = &member.name else { return column.texts()[row as usize].to_owned() };
+            out.push(if out.is_empty() { b'{' } else { b',' });
+            write_json_string(&mut out, name);
+            out.push(b':');
+            write_stored_json(&mut out, column.get(row as usize), ty, &self.fields.zone);
+        }
+        out.push(b'}');
+        String::from_utf8_lossy(&out).into_owned()
+    }
+}
