@@ -21,6 +21,18 @@ pub(crate) enum Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    /// What `rows` nulls of a type hold.
+    pub fn blank(ty: &Type, rows: usize) -> Self {
+        Column::repeat(ty, Value::Null, rows).values
+    }
+
+    /// Makes a decimal's values 128 bits wide.
+    pub fn widen(&mut self) {
+        if let Self::Int(values) = self {
+            *self = Self::Wide(values.iter().map(|&narrow| narrow.into()).collect());
+        }
+    }
+
     /// Replaces a row's value with one of the same type. A decimal column widens when it has to.
     #[inline]
     pub fn set(&mut self, row: usize, value: Value<'a>) {
@@ -30,8 +42,8 @@ impl<'a> Values<'a> {
             (Self::Float(values), Value::Float(value)) => values[row] = value,
             (Self::Wide(values), Value::Int(value)) => values[row] = value.into(),
             (Self::Wide(values), Value::Wide(value)) => values[row] = value,
-            (Self::Int(values), Value::Wide(_)) => {
-                *self = Self::Wide(values.iter().map(|&narrow| narrow.into()).collect());
+            (Self::Int(_), Value::Wide(_)) => {
+                self.widen();
                 self.set(row, value);
             }
             _ => unreachable!("a column is only given values of its own type"),
@@ -178,6 +190,18 @@ impl<'a> Column<'a> {
             Values::Wide(values) => values.push(0),
             Values::Float(values) => values.push(0.0),
             Values::Text(values) => values.push(""),
+        }
+    }
+
+    /// Makes a row null, whatever it held.
+    pub fn set_null(&mut self, row: usize) {
+        self.nulls.set(row);
+        match &mut self.values {
+            Values::Unused => {}
+            Values::Int(values) => values[row] = 0,
+            Values::Wide(values) => values[row] = 0,
+            Values::Float(values) => values[row] = 0.0,
+            Values::Text(values) => values[row] = "",
         }
     }
 

@@ -1,17 +1,44 @@
 //! SQL expressions: parsed, typed at plan time, and evaluated a batch at a time.
+//!
+//! `parse` turns text into a syntax tree. `check` resolves its names and hands each operation's
+//! typed arguments to `operators` or `functions`, which pick a kernel for those types. `evaluate`
+//! walks the resulting tree of `node`s, and calls each kernel once for a whole column.
+
+mod check;
+mod evaluate;
+mod exact;
+mod functions;
+mod interval;
+mod kernel;
+mod mistake;
+mod node;
+mod operators;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::Arc;
 
 use bumpalo::Bump;
 
+use self::check::Purpose;
+use self::evaluate::Evaluator;
+pub(crate) use self::functions::{FunctionDoc, function_docs};
+use self::node::Node;
 use crate::bind::{Binder, Bound};
 use crate::data::{Batch, Column, Failure, Schema, Type};
 use crate::syntax::Located;
 
-#[derive(Debug, Clone)]
-pub(crate) struct Expr {}
+#[derive(Clone)]
+pub(crate) struct Expr {
+    source: Arc<str>,
+    root: Arc<Node>,
+}
 
 impl Expr {
     pub fn bind(source: &Located<String>, schema: &Schema, binder: &mut Binder) -> Bound<Self> {
-        todo!()
+        check::bind(source, schema, binder, Purpose::Value).map(|root| Self::new(source, root))
     }
 
     /// Binds an expression that must be a `bool`.
@@ -20,30 +47,42 @@ impl Expr {
         schema: &Schema,
         binder: &mut Binder,
     ) -> Bound<Self> {
-        todo!()
+        check::bind(source, schema, binder, Purpose::Condition).map(|root| Self::new(source, root))
+    }
+
+    fn new(source: &str, root: Node) -> Self {
+        Self { source: source.into(), root: Arc::new(root) }
     }
 
     /// The names that `source` uses as fields; none if it does not parse.
     pub fn field_names(source: &str) -> Vec<String> {
-        todo!()
+        let mut names = Vec::new();
+        if let Ok(tree) = parse::parse(source) {
+            tree.collect_names(&mut names);
+        }
+        names
     }
 
     /// The expression as it was written.
     pub fn source(&self) -> &str {
-        todo!()
+        &self.source
     }
 
     pub fn ty(&self) -> &Type {
-        todo!()
+        &self.root.ty
     }
 
-    /// The columns that it reads.
+    /// The columns that it reads, ascending.
     pub fn reads(&self) -> Vec<usize> {
-        todo!()
+        let mut columns = Vec::new();
+        self.root.collect_columns(&mut columns);
+        columns.sort_unstable();
+        columns.dedup();
+        columns
     }
 
     pub fn can_fail(&self) -> bool {
-        todo!()
+        self.root.can_fail
     }
 
     /// A value for each row. A row that fails is null, and is added to `failures`, settled.
@@ -53,11 +92,24 @@ impl Expr {
         arena: &'a Bump,
         failures: &mut Vec<Failure>,
     ) -> Column<'a> {
-        todo!()
+        let (column, found) = Evaluator::run(&self.root, &self.source, batch, arena);
+        if !found.is_empty() {
+            failures.extend(found);
+            Failure::settle(failures);
+        }
+        column
     }
 
     /// The rows where a condition is true, ascending.
     pub fn matching(&self, batch: &Batch<'_>, failures: &mut Vec<Failure>) -> Vec<u32> {
-        todo!()
+        let arena = Bump::new();
+        let truths = self.evaluate(batch, &arena, failures);
+        evaluate::positions(truths.ints().iter().map(|&truth| truth != 0))
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Expr").field(&self.source).finish()
     }
 }

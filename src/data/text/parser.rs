@@ -124,7 +124,7 @@ impl TextParser {
             }),
             _ => {
                 declined.extend(0..texts.len());
-                return Column::repeat(&self.ty, Value::Null, texts.len()).values;
+                return Values::blank(&self.ty, texts.len());
             }
         })
     }

@@ -1,0 +1,178 @@
+//! Resolves an expression's names and types, and reports each independent mistake in it.
+
+use super::mistake::{Checked, Mistake};
+use super::node::{Node, Operation, Site, exactly};
+use super::parse::{self, Form, Tree};
+use super::{functions, operators};
+use crate::bind::{Binder, Bound};
+use crate::data::text::TextParser;
+use crate::data::{OwnedValue, Schema, Type, Value};
+use crate::syntax::{Diagnostic, Located};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Value,
+    Condition,
+}
+
+pub(super) fn bind(
+    source: &Located<String>,
+    schema: &Schema,
+    binder: &mut Binder,
+    purpose: Purpose,
+) -> Bound<Node> {
+    let mut checker = Checker { source, schema, binder, purpose };
+    let tree = parse::parse(source).map_err(|mistake| {
+        let mistake = checker.with_quoting_help(mistake.at(source.place));
+        checker.binder.report(mistake)
+    })?;
+    let root = checker.check(&tree)?;
+    match purpose {
+        Purpose::Value => Ok(root),
+        Purpose::Condition => checker.build(&tree, |site| site.condition(root)),
+    }
+}
+
+struct Checker<'c> {
+    source: &'c Located<String>,
+    schema: &'c Schema,
+    binder: &'c mut Binder,
+    purpose: Purpose,
+}
+
+impl Checker<'_> {
+    fn check(&mut self, tree: &Tree) -> Bound<Node> {
+        let mut children = Vec::with_capacity(tree.children.len());
+        for child in &tree.children {
+            children.push(self.check(child));
+        }
+        self.resolve(tree, children)
+    }
+
+    fn resolve(&mut self, tree: &Tree, children: Vec<Bound<Node>>) -> Bound<Node> {
+        let children: Bound<Vec<Node>> = children.into_iter().collect();
+        match &tree.form {
+            Form::Word(word) if self.schema.position(word).is_none() => {
+                word_literal(word, tree).map_or_else(|| self.field(word, tree), Ok)
+            }
+            Form::Word(name) | Form::QuotedName(name) => self.field(name, tree),
+            Form::Param(name) => self.param(name, tree),
+            Form::Call(name) => {
+                let function =
+                    self.build(tree, |site| functions::find(site, name, tree.children.len()))?;
+                let arguments = children?;
+                self.build(tree, |site| function(site, arguments))
+            }
+            form => {
+                let children = children?;
+                self.build(tree, |site| apply(site, form, children))
+            }
+        }
+    }
+
+    fn build<T>(&mut self, tree: &Tree, make: impl FnOnce(&Site<'_>) -> Checked<T>) -> Bound<T> {
+        let site = Site { source: self.source, span: tree.span.clone(), zone: &self.binder.zone };
+        make(&site).map_err(|mistake| self.binder.report(mistake.at(self.source.place)))
+    }
+
+    fn field(&mut self, name: &str, tree: &Tree) -> Bound<Node> {
+        let mut unknown = Diagnostic::new(self.source.place, "").within(tree.span.clone());
+        if self.schema.position(name).is_none() {
+            unknown = self.with_quoting_help(unknown);
+        }
+        if unknown.help.is_empty() && matches!(tree.form, Form::QuotedName(_)) {
+            let text = name.replace('\'', "''");
+            unknown =
+                unknown.help(format!("these quotes name a field; text is written `'{text}'`"));
+        }
+        let column =
+            self.binder.field_or(self.schema, name, |message| Diagnostic { message, ..unknown })?;
+        Ok(Node::leaf(Operation::Field(column), self.schema.fields[column].ty.clone(), &tree.span))
+    }
+
+    fn param(&mut self, name: &str, tree: &Tree) -> Bound<Node> {
+        let place = self.source.place;
+        let param =
+            self.binder.param(name, |message| Mistake::new(&tree.span, message).at(place))?;
+        // While a job is only checked nothing is evaluated, so a null can stand in.
+        Ok(Node::leaf(Operation::Constant(param.value.unwrap_or_default()), param.ty, &tree.span))
+    }
+
+    /// Adds a hint if the whole expression looks like a name or text whose quotes YAML took.
+    fn with_quoting_help(&self, mistake: Diagnostic) -> Diagnostic {
+        const LONGEST_GUESS: usize = 200;
+        let source = self.source.as_str();
+        if source.len() > LONGEST_GUESS || source.contains(['\'', '"', '`', '\n']) {
+            return mistake;
+        }
+        let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let looks_like_code =
+            source.contains(['(', '$']) || words.any(|word| self.schema.position(word).is_some());
+        let is_odd_name = |name: &&str| name.contains(|c: char| !c.is_alphanumeric() && c != '_');
+        if let Some(name) =
+            self.schema.names().filter(is_odd_name).find(|name| source.contains(name))
+        {
+            let quoted = source.replace(name, &format!("\"{name}\""));
+            mistake.help(format!("the name `{name}` needs quotes that YAML leaves: `'{quoted}'`"))
+        } else if self.purpose == Purpose::Value && !looks_like_code {
+            mistake.help(format!("for text, write \"'{source}'\": YAML takes the outer quotes"))
+        } else {
+            mistake
+        }
+    }
+}
+
+fn word_literal(word: &str, tree: &Tree) -> Option<Node> {
+    let truth = match word.to_ascii_lowercase().as_str() {
+        "null" => return Some(Node::null(&tree.span)),
+        "true" => 1,
+        "false" => 0,
+        _ => return None,
+    };
+    Some(Node::leaf(Operation::Literal(OwnedValue::Int(truth)), Type::Bool, &tree.span))
+}
+
+fn literal(site: &Site<'_>, ty: &Type, text: &str) -> Checked<Node> {
+    match (TextParser::new(ty.clone(), site.zone).parse(text), ty) {
+        (Ok(value), _) if value != Value::Null => {
+            Ok(Node::leaf(Operation::Literal(value.into()), ty.clone(), &site.span))
+        }
+        (_, Type::Date) => Err(site
+            .mistake(format!("`{text}` is not a date"))
+            .help("write a day of the years 1 to 9999, as in `date '2026-01-31'`")),
+        (_, Type::Timestamp) => {
+            Err(site.mistake(format!("`{text}` is not a time in {}", site.zone.name())).help(
+                "write `timestamp '2026-01-31 08:00'`, or with an offset, `'2026-01-31 08:00Z'`",
+            ))
+        }
+        _ => Err(site.mistake(format!("this number is too large for a {ty}"))),
+    }
+}
+
+/// Builds the node of any form that names nothing.
+fn apply(site: &Site<'_>, form: &Form, children: Vec<Node>) -> Checked<Node> {
+    match *form {
+        Form::Literal(ref ty, ref text) => literal(site, ty, text),
+        Form::Interval(_) => Err(site
+            .mistake("an interval can only be added to or subtracted from a date or a timestamp")
+            .help("write `b > a + interval '30 minutes'`, or `date_diff('minute', a, b)`")),
+        Form::Sign { negative } => operators::sign(site, negative, exactly(children)),
+        Form::Not => operators::not(site, exactly(children)),
+        Form::And => operators::logic(site, false, exactly(children)),
+        Form::Or => operators::logic(site, true, exactly(children)),
+        Form::Arithmetic(operator) => operators::arithmetic(site, operator, exactly(children)),
+        Form::Shift(interval) => operators::shift(site, interval, exactly(children)),
+        Form::Concat => operators::concatenate(site, children),
+        Form::Compare(comparison) => operators::comparison(site, comparison, children),
+        Form::IsNull => Ok(operators::is_null(site, children)),
+        Form::IsDistinct => operators::is_distinct(site, children),
+        Form::In => operators::is_in(site, children),
+        Form::Between => operators::between(site, children),
+        Form::Like { ignore_case } => operators::like(site, ignore_case, children),
+        Form::Case { has_subject } => operators::case(site, has_subject, children),
+        Form::Cast(ref ty) => operators::cast(site, ty, exactly(children)),
+        Form::Word(_) | Form::QuotedName(_) | Form::Param(_) | Form::Call(_) => {
+            unreachable!("the checker resolves names")
+        }
+    }
+}

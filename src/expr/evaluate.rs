@@ -1,0 +1,274 @@
+//! Walks the typed tree over a batch.
+//!
+//! `and`, `or`, `case` and `coalesce` hand each later part only the rows that are still undecided,
+//! so what a record does not reach costs it nothing and cannot fail.
+
+use std::borrow::Cow;
+
+use bumpalo::Bump;
+
+use super::kernel::{Call, Element, Operand, Stop, column};
+use super::node::{Kernel, Node, Operation};
+use super::operators::compare;
+use super::parse::Comparison;
+use crate::data::text::to_text;
+use crate::data::{Batch, Column, Failure, Nulls, Type, Values, Zone, excerpt};
+
+pub(super) struct Evaluator<'b, 'a> {
+    source: &'b str,
+    batch: &'b Batch<'a>,
+    arena: &'a Bump,
+    failures: Vec<Failure>,
+}
+
+/// The rows of the batch that a node is computed for. A *position* counts within them.
+#[derive(Clone)]
+enum Rows<'r> {
+    First(usize),
+    Listed(Cow<'r, [u32]>),
+}
+
+impl Rows<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Self::First(count) => *count,
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    fn row(&self, position: usize) -> usize {
+        match self {
+            Self::First(_) => position,
+            Self::Listed(rows) => rows[position] as usize,
+        }
+    }
+
+    fn narrow<'p>(&self, positions: &'p [u32]) -> Rows<'p> {
+        match self {
+            Self::First(count) if positions.len() == *count => Rows::First(*count),
+            Self::First(_) => Rows::Listed(positions.into()),
+            Self::Listed(rows) => Rows::Listed(pick(rows, positions).into()),
+        }
+    }
+}
+
+impl<'b, 'a> Evaluator<'b, 'a> {
+    /// A value for each row of the batch, and the rows that failed and so are null.
+    pub fn run(
+        root: &'a Node,
+        source: &'b str,
+        batch: &'b Batch<'a>,
+        arena: &'a Bump,
+    ) -> (Column<'a>, Vec<Failure>) {
+        let mut evaluator = Self { source, batch, arena, failures: Vec::new() };
+        let mut result =
+            evaluator.operand(root, &Rows::First(batch.len())).into_column(batch.len());
+        // `coalesce` and the like may have given a value to a row that failed further down.
+        evaluator.failures.iter().for_each(|failure| result.set_null(failure.row as usize));
+        (result, evaluator.failures)
+    }
+
+    fn operand(&mut self, node: &'a Node, rows: &Rows<'_>) -> Operand<'b, 'a> {
+        let column = match &node.operation {
+            _ if rows.len() == 0 => Column::with_capacity(&node.ty, 0),
+            Operation::Literal(_) | Operation::Constant(_) | Operation::Field(_) => {
+                return self.leaf(node, rows);
+            }
+            Operation::Call(kernel) => {
+                let mut arguments = Vec::with_capacity(node.children.len());
+                for child in &node.children {
+                    arguments.push(self.operand(child, rows));
+                }
+                self.call(node, kernel, arguments, rows)
+            }
+            Operation::Logic { decisive } => self.logic(node, *decisive, rows),
+            Operation::Case { has_subject } => self.case(node, *has_subject, rows),
+            Operation::Coalesce => self.coalesce(node, rows),
+        };
+        Operand { column: Cow::Owned(column), constant: false, ty: &node.ty }
+    }
+
+    fn leaf(&self, node: &'a Node, rows: &Rows<'_>) -> Operand<'b, 'a> {
+        let column = match (&node.operation, rows) {
+            (&Operation::Field(field), Rows::First(_)) => Cow::Borrowed(&self.batch.columns[field]),
+            (&Operation::Field(field), Rows::Listed(rows)) => {
+                Cow::Owned(self.batch.columns[field].take(rows))
+            }
+            (Operation::Literal(value) | Operation::Constant(value), _) => {
+                Cow::Owned(Column::repeat(&node.ty, value.as_value(), 1))
+            }
+            _ => unreachable!("other nodes have children"),
+        };
+        Operand { column, constant: node.constant().is_some(), ty: &node.ty }
+    }
+
+    fn call(
+        &mut self,
+        node: &Node,
+        kernel: &Kernel,
+        mut arguments: Vec<Operand<'b, 'a>>,
+        rows: &Rows<'_>,
+    ) -> Column<'a> {
+        if arguments.iter().all(|argument| argument.constant) {
+            let first = &mut arguments[0];
+            first.column = Cow::Owned(Column::repeat(first.ty, first.get(0), rows.len()));
+            first.constant = false;
+        }
+        let mut call =
+            Call { arguments: &arguments, rows: rows.len(), arena: self.arena, stops: Vec::new() };
+        let result = kernel(&mut call);
+        for (position, stop) in call.stops {
+            let reason = match stop {
+                Stop::Null => continue,
+                Stop::Overflow => self.overflow(node, &arguments, position),
+                Stop::Refused(reason) => reason,
+            };
+            let message = format!("{}: {reason}", excerpt(&self.source[node.span.clone()]));
+            self.failures.push(Failure::new(rows.row(position), message));
+        }
+        result
+    }
+
+    /// Says which values gave a result that does not fit.
+    fn overflow(&self, node: &Node, arguments: &[Operand<'_, '_>], position: usize) -> String {
+        let (problem, advice) = match node.ty {
+            Type::Float => ("is not a finite number", ""),
+            Type::Int => ("overflows an int", "; a cast to `decimal(0)` makes room for 38 digits"),
+            Type::Decimal(_) => ("overflows the 38 digits of a decimal", ""),
+            Type::Date | Type::Timestamp => ("is outside the years 1 to 9999", ""),
+            _ => ("is too long", ""),
+        };
+        let values = node.children.iter().zip(arguments).map(|(child, argument)| {
+            let value = excerpt(&to_text(argument.get(position), &child.ty, &Zone::UTC));
+            match child.operation {
+                Operation::Literal(_) => value,
+                _ => format!("{} = {value}", excerpt(&self.source[child.span.clone()])),
+            }
+        });
+        format!("the result for {} {problem}{advice}", values.collect::<Vec<_>>().join(" and "))
+    }
+
+    fn logic(&mut self, node: &'a Node, decisive: bool, rows: &Rows<'_>) -> Column<'a> {
+        let left = self.operand(&node.children[0], rows).into_column(rows.len());
+        let decided = |position, truth| (truth == i64::from(decisive)) & !left.nulls.get(position);
+        let open =
+            positions(left.ints().iter().enumerate().map(|(at, &truth)| !decided(at, truth)));
+        let right = self.operand(&node.children[1], &rows.narrow(&open)).into_column(open.len());
+        join_truths(left, &right, &open, decisive)
+    }
+
+    fn case(&mut self, node: &'a Node, has_subject: bool, rows: &Rows<'_>) -> Column<'a> {
+        let subject = has_subject.then(|| self.operand(&node.children[0], rows));
+        let mut result = Patchwork::new(&node.ty, rows.len());
+        let mut open: Vec<u32> = (0..rows.len() as u32).collect();
+        for branch in node.children[has_subject.into()..].chunks(2) {
+            let chosen = match branch {
+                [test, _] => {
+                    let test = self.operand(test, &rows.narrow(&open));
+                    choose(&mut open, test, subject.as_ref())
+                }
+                _ => std::mem::take(&mut open),
+            };
+            result.fill(&chosen, &self.operand(&branch[branch.len() - 1], &rows.narrow(&chosen)));
+            if open.is_empty() {
+                break;
+            }
+        }
+        result.finish()
+    }
+
+    fn coalesce(&mut self, node: &'a Node, rows: &Rows<'_>) -> Column<'a> {
+        let mut result = Patchwork::new(&node.ty, rows.len());
+        let mut open: Vec<u32> = (0..rows.len() as u32).collect();
+        for child in &node.children {
+            let values = self.operand(child, &rows.narrow(&open));
+            result.fill(&open, &values);
+            open = pick(&open, &positions((0..open.len()).map(|at| values.is_null(at))));
+        }
+        result.finish()
+    }
+}
+
+/// The positions of the flags that are set. It takes no branch on a flag.
+pub(super) fn positions(flags: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
+    let (mut found, mut count) = (vec![0; flags.len()], 0);
+    for (position, flag) in flags.enumerate() {
+        found[count] = position as u32;
+        count += usize::from(flag);
+    }
+    found.truncate(count);
+    found
+}
+
+fn pick(items: &[u32], positions: &[u32]) -> Vec<u32> {
+    positions.iter().map(|&position| items[position as usize]).collect()
+}
+
+/// Finishes an `and` or `or` whose right side was computed for the `open` positions.
+fn join_truths<'a>(
+    left: Column<'a>,
+    right: &Column<'a>,
+    open: &[u32],
+    decisive: bool,
+) -> Column<'a> {
+    let mut truths = vec![i64::from(decisive); left.len()];
+    for (&position, &truth) in open.iter().zip(right.ints()) {
+        truths[position as usize] = truth;
+    }
+    let undecided = left.nulls.rows().filter(|&position| truths[position] != i64::from(decisive));
+    let mut nulls = Nulls::default();
+    undecided.chain(right.nulls.rows().map(|at| open[at] as usize)).for_each(|at| nulls.set(at));
+    column(truths, nulls)
+}
+
+/// Takes from `open` the positions where a `when` holds: it is true, or equals the subject.
+fn choose<'a>(
+    open: &mut Vec<u32>,
+    test: Operand<'_, 'a>,
+    subject: Option<&Operand<'_, 'a>>,
+) -> Vec<u32> {
+    let truths = match subject {
+        Some(subject) => compare(Comparison::Equal, &subject.take(open), &test, open.len()),
+        None => test.into_column(open.len()),
+    };
+    let with = |wanted| pick(open, &positions(truths.ints().iter().map(|&truth| truth == wanted)));
+    let (chosen, rest) = (with(1), with(0));
+    *open = rest;
+    chosen
+}
+
+/// A column that is filled in some rows at a time.
+struct Patchwork<'a> {
+    values: Values<'a>,
+    nulls: Vec<bool>,
+}
+
+impl<'a> Patchwork<'a> {
+    fn new(ty: &Type, rows: usize) -> Self {
+        Self { values: Values::blank(ty, rows), nulls: vec![false; rows] }
+    }
+
+    fn fill(&mut self, positions: &[u32], patch: &Operand<'_, 'a>) {
+        fn scatter<'a, T: Element<'a>>(out: &mut [T], positions: &[u32], patch: &Operand<'_, 'a>) {
+            let lane = patch.lane();
+            positions.iter().enumerate().for_each(|(at, &to)| out[to as usize] = lane.get(at));
+        }
+        if matches!(patch.column.values, Values::Wide(_)) {
+            self.values.widen();
+        }
+        match &mut self.values {
+            Values::Int(out) => scatter(out, positions, patch),
+            Values::Wide(out) => scatter(out, positions, patch),
+            Values::Float(out) => scatter(out, positions, patch),
+            Values::Text(out) => scatter(out, positions, patch),
+            Values::Unused => {}
+        }
+        for (at, &to) in positions.iter().enumerate() {
+            self.nulls[to as usize] = patch.is_null(at);
+        }
+    }
+
+    fn finish(self) -> Column<'a> {
+        Column::new(self.values, self.nulls.into_iter().collect())
+    }
+}

@@ -1,0 +1,160 @@
+//! Functions of numbers.
+//!
+//! `ln` and `pow` come from `libm`, whose results are the same on every machine.
+
+use super::Function;
+use crate::data::Type;
+use crate::data::text::float_to_decimal;
+use crate::expr::exact::{Bounds, divide_rounding, power_of_ten, ratio};
+use crate::expr::kernel::{Stop, finite};
+use crate::expr::mistake::{Checked, Mistake};
+use crate::expr::node::{Node, Site, exactly};
+use crate::expr::operators::{arithmetic, cast};
+use crate::expr::parse::Arithmetic;
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "abs(number)",
+        description: "The number without its sign, in the same type.",
+        example: ("abs(-1.50)", "1.50"),
+        arity: 1..=1,
+        bind: abs,
+    },
+    Function {
+        signature: "floor(number)",
+        description: "The nearest whole number that is not larger, in the same type.",
+        example: ("floor(-1.50)", "-2.00"),
+        arity: 1..=1,
+        bind: |site, arguments| whole(site, arguments, false),
+    },
+    Function {
+        signature: "ceil(number)",
+        description: "The nearest whole number that is not smaller, in the same type.",
+        example: ("ceil(1.2e0)", "2.0"),
+        arity: 1..=1,
+        bind: |site, arguments| whole(site, arguments, true),
+    },
+    Function {
+        signature: "round(number[, places])",
+        description: "Rounds halves away from zero. An int stays an int; any other number becomes a \
+                      `decimal(places)`. `places` is a literal, 0 by default; -2 rounds to hundreds.",
+        example: ("round(2.675e0, 2)", "2.68"),
+        arity: 1..=2,
+        bind: round,
+    },
+    Function {
+        signature: "divide(dividend, divisor, places)",
+        description: "The quotient as a `decimal(places)`, with halves rounded away from zero; null \
+                      if the divisor is zero. `places` is a literal.",
+        example: ("divide(2, 3, 4)", "0.6667"),
+        arity: 3..=3,
+        bind: divide,
+    },
+    Function {
+        signature: "sqrt(number)",
+        description: "The square root, as a float. A negative number is a bad record.",
+        example: ("sqrt(2.25)", "1.5"),
+        arity: 1..=1,
+        bind: |site, arguments| of_float(site, arguments, f64::sqrt),
+    },
+    Function {
+        signature: "ln(number)",
+        description: "The natural logarithm, as a float. Zero or less is a bad record.",
+        example: ("ln(1)", "0.0"),
+        arity: 1..=1,
+        bind: |site, arguments| of_float(site, arguments, libm::log),
+    },
+    Function {
+        signature: "pow(base, exponent)",
+        description: "The power, as a float. One that is not finite is a bad record.",
+        example: ("pow(2, 10)", "1024.0"),
+        arity: 2..=2,
+        bind: pow,
+    },
+];
+
+fn abs(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [value] = exactly(arguments);
+    let value = site.number(value)?;
+    Ok(match value.ty.clone() {
+        Type::Float => site.total(Type::Float, [value], |call| call.map(|x: f64| Ok(x.abs()))),
+        Type::Int => site.fallible(Type::Int, [value], |call| {
+            call.map(|x: i64| x.checked_abs().ok_or(Stop::Overflow))
+        }),
+        decimal => site.total(decimal, [value], |call| call.map(|units: i128| Ok(units.abs()))),
+    })
+}
+
+fn whole(site: &Site<'_>, arguments: Vec<Node>, upward: bool) -> Checked<Node> {
+    let [value] = exactly(arguments);
+    let value = site.number(value)?;
+    let (one, bounds) = (power_of_ten(value.ty.scale()), Bounds::of(&value.ty));
+    Ok(match value.ty.clone() {
+        Type::Int => value,
+        Type::Float => site.total(Type::Float, [value], move |call| {
+            call.map(|x: f64| finite(if upward { x.ceil() } else { x.floor() }))
+        }),
+        decimal => site.fallible(decimal, [value], move |call| {
+            let lift = if upward { one - 1 } else { 0 };
+            call.map(|units: i128| bounds.admit(Some((units + lift).div_euclid(one) * one)))
+        }),
+    })
+}
+
+fn round(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {
+    let written = arguments.split_off(1).pop();
+    let places = written.map_or(Ok(0), |places| places_from(site, &places, -18))?;
+    let value = site.number(arguments.remove(0))?;
+    let ty = if value.ty == Type::Int { Type::Int } else { Type::Decimal(places.max(0) as u8) };
+    if places >= 0 {
+        return cast(site, &ty, [value]);
+    }
+    let (step, bounds) = (power_of_ten(places.unsigned_abs()), Bounds::of(&ty));
+    let divisor = step * power_of_ten(value.ty.scale());
+    let in_steps = move |steps: Option<i128>| bounds.admit(steps.and_then(|n| n.checked_mul(step)));
+    Ok(site.fallible(ty, [value], move |call| match call.arguments[0].ty {
+        Type::Float => call.map(|x| in_steps(float_to_decimal(x, places))),
+        _ => call.map(|units| in_steps(Some(divide_rounding(units, divisor)))),
+    }))
+}
+
+fn divide(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [dividend, divisor, places] = exactly(arguments);
+    let sides = [site.number(dividend)?, site.number(divisor)?];
+    let scale = places_from(site, &places, 0)?.unsigned_abs();
+    let ty = Type::Decimal(scale);
+    if sides.iter().any(|side| side.ty == Type::Float) {
+        return cast(site, &ty, [arithmetic(site, Arithmetic::Divide, sides)?]);
+    }
+    let (up, down) = (scale + sides[1].ty.scale(), sides[0].ty.scale());
+    let (a_factor, b_factor) =
+        (power_of_ten(up.saturating_sub(down)), power_of_ten(down.saturating_sub(up)));
+    let bounds = Bounds::of(&ty);
+    Ok(site.fallible(ty, sides, move |call| {
+        call.zip(|a, b| {
+            if b == 0 { Err(Stop::Null) } else { bounds.admit(ratio(a, a_factor, b, b_factor)) }
+        })
+    }))
+}
+
+/// A literal number of places, from `least` to the largest scale.
+fn places_from(site: &Site<'_>, argument: &Node, least: i8) -> Checked<i8> {
+    let places = i8::try_from(site.literal_int(argument, "number of places")?).ok();
+    places.filter(|places| (least..=Type::MAX_SCALE as i8).contains(places)).ok_or_else(|| {
+        let message = format!("the number of places must be from {least} to {}", Type::MAX_SCALE);
+        Mistake::new(&argument.span, message)
+    })
+}
+
+fn of_float(site: &Site<'_>, arguments: Vec<Node>, function: fn(f64) -> f64) -> Checked<Node> {
+    let [value] = exactly(arguments);
+    Ok(site
+        .fallible(Type::Float, [site.float(value)?], move |call| call.map(|x| finite(function(x)))))
+}
+
+fn pow(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [base, exponent] = exactly(arguments);
+    Ok(site.fallible(Type::Float, [site.float(base)?, site.float(exponent)?], |call| {
+        call.zip(|base, exponent| finite(libm::pow(base, exponent)))
+    }))
+}

@@ -1,0 +1,186 @@
+//! Functions of regular expressions.
+
+use regex::{CaptureLocations, Regex, RegexBuilder};
+
+use super::Function;
+use super::strings::append;
+use crate::data::{Type, excerpt};
+use crate::expr::kernel::{Outcome, Stop};
+use crate::expr::mistake::{Checked, Mistake};
+use crate::expr::node::{Node, Site};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "regexp_matches(text, pattern[, options])",
+        description: "Whether the pattern matches somewhere in the text.",
+        example: ("regexp_matches('Error 7', '^error', 'i')", "true"),
+        arity: 2..=3,
+        bind: matches,
+    },
+    Function {
+        signature: "regexp_extract(text, pattern[, group][, options])",
+        description: "The first match, or its group with this literal number; empty if there is none.",
+        example: (r"regexp_extract('id=42;', 'id=(\d+)', 1)", "42"),
+        arity: 2..=4,
+        bind: extract,
+    },
+    Function {
+        signature: "regexp_replace(text, pattern, replacement[, options])",
+        description: "The text with its first match replaced, or every match with the option `g`. \
+                      In the replacement, `\\1` is a group, `\\0` the match and `\\\\` a backslash.",
+        example: (r"regexp_replace('a1b2', '(\d)', '<\1>', 'g')", "a<1>b<2>"),
+        arity: 3..=4,
+        bind: replace,
+    },
+];
+
+/// A pattern with its options.
+struct Search {
+    regex: Regex,
+    /// Whether the function's own option was given.
+    flagged: bool,
+}
+
+impl Search {
+    /// `own_option` is a letter that only this function takes.
+    fn bind(
+        site: &Site<'_>,
+        pattern: &Node,
+        options: Option<&Node>,
+        own_option: Option<char>,
+    ) -> Checked<Self> {
+        let source = site.literal(pattern, "pattern")?;
+        let letters =
+            options.map_or(Ok(""), |options| site.literal(options, "options argument"))?;
+        let known = |letter| "cilsmnp \t".contains(letter) || Some(letter) == own_option;
+        if let (Some(letter), Some(options)) = (letters.chars().find(|&c| !known(c)), options) {
+            return Err(Mistake::new(&options.span, format!("`{letter}` is not an option here")).help(
+                "`i` ignores case, `s` lets `.` match a line break, `l` takes the pattern as plain \
+                 text, and `g` makes `regexp_replace` replace every match",
+            ));
+        }
+        // Of options that contradict each other, the last counts.
+        let last_of = |rivals: &str| letters.chars().rfind(|&letter| rivals.contains(letter));
+        let source = if letters.contains('l') { regex::escape(source) } else { source.to_owned() };
+        let regex = RegexBuilder::new(&source)
+            .case_insensitive(last_of("ci") == Some('i'))
+            .dot_matches_new_line(last_of("smnp") == Some('s'))
+            .build()
+            .map_err(|error| invalid_regex(pattern, &error))?;
+        Ok(Self { regex, flagged: own_option.is_some_and(|letter| letters.contains(letter)) })
+    }
+}
+
+fn invalid_regex(pattern: &Node, error: &regex::Error) -> Mistake {
+    // The last line has the reason; those before it repeat the pattern.
+    let report = error.to_string();
+    let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    Mistake::new(&pattern.span, format!("invalid regex: {reason}"))
+}
+
+fn matches(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {
+    let Search { regex, .. } = Search::bind(site, &arguments[1], arguments.get(2), None)?;
+    Ok(site.total(Type::Bool, [site.string(arguments.remove(0))?], move |call| {
+        call.map(|text| Ok(i64::from(regex.is_match(text))))
+    }))
+}
+
+fn extract(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {
+    let (group, options) = match &arguments[2..] {
+        [options] if options.literal_text().is_some() => (0, Some(options)),
+        [group, options @ ..] => {
+            let number = usize::try_from(site.literal_int(group, "group")?);
+            let negative =
+                |_| Mistake::new(&group.span, "groups count from 1, and 0 is the whole match");
+            (number.map_err(negative)?, options.first())
+        }
+        [] => (0, None),
+    };
+    let Search { regex, flagged: keep } = Search::bind(site, &arguments[1], options, Some('k'))?;
+    Ok(site.total(Type::String, [site.string(arguments.remove(0))?], move |call| {
+        let mut groups = regex.capture_locations();
+        call.map(|text: &str| {
+            let found = match group {
+                0 => regex.find(text).map(|found| found.as_str()),
+                _ if group >= groups.len() => None,
+                _ => {
+                    regex.captures_read(&mut groups, text).map(|_| group_text(&groups, group, text))
+                }
+            };
+            Ok(found.unwrap_or(if keep { text } else { "" }))
+        })
+    }))
+}
+
+fn replace(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {
+    let Search { regex, flagged: every } =
+        Search::bind(site, &arguments[1], arguments.get(3), Some('g'))?;
+    if let Some(Err(reason)) = arguments[2].literal_text().map(|text| uses_groups(text, &regex)) {
+        return Err(Mistake::new(&arguments[2].span, reason));
+    }
+    let replacement = arguments.remove(2);
+    let texts = site.strings(vec![arguments.remove(0), replacement])?;
+    Ok(site.fallible(Type::String, texts, move |call| {
+        let (texts, replacements) = (call.lane(0), call.lane(1));
+        let mut groups = regex.capture_locations();
+        call.each_text(|row, out| {
+            replace_in(out, texts.get(row), &regex, &mut groups, replacements.get(row), every)
+        })
+    }))
+}
+
+fn replace_in(
+    out: &mut Vec<u8>,
+    text: &str,
+    regex: &Regex,
+    groups: &mut CaptureLocations,
+    replacement: &str,
+    every: bool,
+) -> Outcome<()> {
+    let with_groups = uses_groups(replacement, regex).map_err(Stop::Refused)?;
+    let mut kept = 0;
+    for found in regex.find_iter(text).take(if every { usize::MAX } else { 1 }) {
+        if with_groups {
+            regex.captures_read_at(groups, text, found.start());
+        }
+        append(out, &text[kept..found.start()])?;
+        let mut rest = replacement;
+        while let Some((plain, escaped)) = rest.split_once('\\') {
+            append(out, plain)?;
+            append(
+                out,
+                match escaped.as_bytes()[0] {
+                    b'\\' => "\\",
+                    b'0' => found.as_str(),
+                    digit => group_text(groups, (digit - b'0').into(), text),
+                },
+            )?;
+            rest = &escaped[1..];
+        }
+        append(out, rest)?;
+        kept = found.end();
+    }
+    append(out, &text[kept..])
+}
+
+/// Checks a replacement's escapes, and tells whether any is a group.
+fn uses_groups(replacement: &str, regex: &Regex) -> Result<bool, String> {
+    let (mut characters, mut uses) = (replacement.chars(), false);
+    while characters.any(|character| character == '\\') {
+        let problem = match characters.next().map(|escaped| (escaped, escaped.to_digit(10))) {
+            Some(('\\' | '0', _)) => continue,
+            Some((_, Some(group))) if (group as usize) < regex.captures_len() => {
+                uses = true;
+                continue;
+            }
+            Some((_, Some(_))) => "names a group that the pattern does not have",
+            _ => "has a backslash before something other than a digit; `\\\\` is one backslash",
+        };
+        return Err(format!("the replacement {} {problem}", excerpt(replacement)));
+    }
+    Ok(uses)
+}
+
+fn group_text<'t>(groups: &CaptureLocations, group: usize, text: &'t str) -> &'t str {
+    groups.get(group).map_or("", |(start, end)| &text[start..end])
+}

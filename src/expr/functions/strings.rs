@@ -1,0 +1,253 @@
+//! Functions of strings. Positions and lengths count code points, from 1.
+
+use md5::{Digest, Md5};
+use sha2::Sha256;
+
+use super::Function;
+use crate::data::{Column, Type, Values};
+use crate::expr::kernel::{Outcome, Stop};
+use crate::expr::mistake::Checked;
+use crate::expr::node::{Node, Site, exactly};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "length(text)",
+        description: "The number of characters (code points).",
+        example: ("length('Köln')", "4"),
+        arity: 1..=1,
+        bind: length,
+    },
+    Function {
+        signature: "upper(text)",
+        description: "The text in upper case, by Unicode's full rules and no locale.",
+        example: ("upper('straße')", "STRASSE"),
+        arity: 1..=1,
+        bind: |site, text| change_case(site, text, str::make_ascii_uppercase, str::to_uppercase),
+    },
+    Function {
+        signature: "lower(text)",
+        description: "The text in lower case, by Unicode's full rules and no locale.",
+        example: ("lower('ÅSA')", "åsa"),
+        arity: 1..=1,
+        bind: |site, text| change_case(site, text, str::make_ascii_lowercase, str::to_lowercase),
+    },
+    Function {
+        signature: "trim(text[, characters])",
+        description: "The text without white space, or without any of `characters`, at its ends.",
+        example: ("trim('--a-b-', '-')", "a-b"),
+        arity: 1..=2,
+        bind: trim,
+    },
+    Function {
+        signature: "substr(text, start[, length])",
+        description: "The characters from `start`, which counts from 1, or from the end if it is \
+                      negative. A negative `length` takes those before it.",
+        example: ("substr('keyfold', 4, 2)", "fo"),
+        arity: 2..=3,
+        bind: substr,
+    },
+    Function {
+        signature: "replace(text, old, new)",
+        description: "The text with each `old` replaced by `new`.",
+        example: ("replace('a-b-c', '-', '/')", "a/b/c"),
+        arity: 3..=3,
+        bind: replace,
+    },
+    Function {
+        signature: "concat(text, ...)",
+        description: "The strings joined, with nulls left out.",
+        example: ("concat('a', null, 'b')", "ab"),
+        arity: 1..=usize::MAX,
+        bind: concat,
+    },
+    Function {
+        signature: "split_part(text, separator, index)",
+        description: "The piece at `index`, which counts from 1, or from the end if it is negative; \
+                      empty if there is none.",
+        example: ("split_part('a,b,c', ',', -1)", "c"),
+        arity: 3..=3,
+        bind: split_part,
+    },
+    Function {
+        signature: "starts_with(text, prefix)",
+        description: "Whether the text starts with `prefix`.",
+        example: ("starts_with('/api/users', '/api')", "true"),
+        arity: 2..=2,
+        bind: |site, texts| test(site, texts, |text, prefix| text.starts_with(prefix)),
+    },
+    Function {
+        signature: "ends_with(text, suffix)",
+        description: "Whether the text ends with `suffix`.",
+        example: ("ends_with('a.csv', '.tsv')", "false"),
+        arity: 2..=2,
+        bind: |site, texts| test(site, texts, |text, suffix| text.ends_with(suffix)),
+    },
+    Function {
+        signature: "contains(text, part)",
+        description: "Whether `part` is somewhere in the text.",
+        example: ("contains('keyfold', 'yf')", "true"),
+        arity: 2..=2,
+        bind: |site, texts| test(site, texts, |text, part| text.contains(part)),
+    },
+    Function {
+        signature: "md5(text)",
+        description: "The MD5 digest of the text's UTF-8 bytes, in hex.",
+        example: ("md5('a')", "0cc175b9c0f1b6a831c399e269772661"),
+        arity: 1..=1,
+        bind: digest::<Md5>,
+    },
+    Function {
+        signature: "sha256(text)",
+        description: "The SHA-256 digest of the text's UTF-8 bytes, in hex.",
+        example: ("substr(sha256('a'), 1, 12)", "ca978112ca1b"),
+        arity: 1..=1,
+        bind: digest::<Sha256>,
+    },
+];
+
+/// Appends to a result that each replacement may multiply, unless that makes it absurdly long.
+#[inline]
+pub(super) fn append(out: &mut Vec<u8>, text: &str) -> Outcome<()> {
+    const LONGEST_RESULT: usize = 256 << 20;
+    if out.len() + text.len() > LONGEST_RESULT {
+        return Err(Stop::Refused("the result is longer than 256 MiB".to_owned()));
+    }
+    out.extend_from_slice(text.as_bytes());
+    Ok(())
+}
+
+fn length(site: &Site<'_>, text: Vec<Node>) -> Checked<Node> {
+    Ok(site.total(Type::Int, site.strings(text)?, |call| {
+        call.map(|text: &str| Ok(text.chars().count() as i64))
+    }))
+}
+
+fn change_case(
+    site: &Site<'_>,
+    text: Vec<Node>,
+    ascii: fn(&mut str),
+    unicode: fn(&str) -> String,
+) -> Checked<Node> {
+    Ok(site.total(Type::String, site.strings(text)?, move |call| {
+        let arena = call.arena;
+        call.map(|text: &str| {
+            if !text.is_ascii() {
+                return Ok(&*arena.alloc_str(&unicode(text)));
+            }
+            let copy = arena.alloc_str(text);
+            ascii(copy);
+            Ok(copy)
+        })
+    }))
+}
+
+fn trim(site: &Site<'_>, texts: Vec<Node>) -> Checked<Node> {
+    Ok(site.total(Type::String, site.strings(texts)?, |call| match call.arguments {
+        [_] => call.map(|text: &str| Ok(text.trim())),
+        _ => call.zip(|text: &str, set: &str| Ok(text.trim_matches(|c| set.contains(c)))),
+    }))
+}
+
+fn substr(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let typed = arguments.into_iter().enumerate().map(|(position, argument)| match position {
+        0 => site.string(argument),
+        _ => site.int(argument),
+    });
+    Ok(site.total(Type::String, typed.collect::<Checked<Vec<_>>>()?, |call| {
+        let (texts, starts) = (call.lane(0), call.lane(1));
+        let lengths = (call.arguments.len() > 2).then(|| call.lane(2));
+        let length = |row| lengths.as_ref().map(|lengths| lengths.get(row));
+        call.each_row(|row| Ok(characters(texts.get(row), starts.get(row), length(row))))
+    }))
+}
+
+fn characters(text: &str, start: i64, length: Option<i64>) -> &str {
+    let is_ascii = text.is_ascii();
+    let count = if is_ascii { text.len() } else { text.chars().count() } as i64;
+    let from = if start < 0 { count + start } else { start - 1 };
+    let to = length.map_or(count, |length| from.saturating_add(length));
+    let offset = |position: i64| match position.clamp(0, count) as usize {
+        position if is_ascii => position,
+        position => text.char_indices().nth(position).map_or(text.len(), |(offset, _)| offset),
+    };
+    if length.is_none() {
+        &text[offset(from)..]
+    } else {
+        &text[offset(from.min(to))..offset(from.max(to))]
+    }
+}
+
+fn replace(site: &Site<'_>, texts: Vec<Node>) -> Checked<Node> {
+    Ok(site.fallible(Type::String, site.strings(texts)?, |call| {
+        let [texts, olds, news] = [0, 1, 2].map(|argument| call.lane::<&str>(argument));
+        call.each_text(|row, out| {
+            let (text, old, mut kept) = (texts.get(row), olds.get(row), 0);
+            for (at, _) in text.match_indices(old).take_while(|_| !old.is_empty()) {
+                append(out, &text[kept..at])?;
+                append(out, news.get(row))?;
+                kept = at + old.len();
+            }
+            append(out, &text[kept..])
+        })
+    }))
+}
+
+fn concat(site: &Site<'_>, texts: Vec<Node>) -> Checked<Node> {
+    Ok(site.total(Type::String, site.strings(texts)?, |call| {
+        let lanes: Vec<_> = call.arguments.iter().map(|text| text.lane::<&str>()).collect();
+        let mut joined = String::new();
+        let join = |row| {
+            joined.clear();
+            // A null holds the empty text.
+            joined.extend(lanes.iter().map(|lane| lane.get(row)));
+            &*call.arena.alloc_str(&joined)
+        };
+        Column::full(Values::Text((0..call.rows).map(join).collect()))
+    }))
+}
+
+fn split_part(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [text, separator, index] = exactly(arguments);
+    let arguments = [site.string(text)?, site.string(separator)?, site.int(index)?];
+    Ok(site.total(Type::String, arguments, |call| {
+        let (texts, separators, indexes) =
+            (call.lane::<&str>(0), call.lane::<&str>(1), call.lane(2));
+        call.each_row(|row| {
+            let (text, separator, index) = (texts.get(row), separators.get(row), indexes.get(row));
+            Ok(match separator.as_bytes() {
+                [] => piece(text.split_inclusive(|_| true), index),
+                &[byte] => piece(text.split(char::from(byte)), index),
+                _ => piece(text.split(separator), index),
+            })
+        })
+    }))
+}
+
+/// Pieces are always found from the left, which matters when separators overlap.
+fn piece<'t>(mut pieces: impl Iterator<Item = &'t str> + Clone, index: i64) -> &'t str {
+    let skipped = if index < 0 { pieces.clone().count() as i64 + index } else { index - 1 };
+    usize::try_from(skipped).ok().and_then(|skipped| pieces.nth(skipped)).unwrap_or("")
+}
+
+fn test(
+    site: &Site<'_>,
+    texts: Vec<Node>,
+    holds: impl Fn(&str, &str) -> bool + Send + Sync + 'static,
+) -> Checked<Node> {
+    Ok(site.total(Type::Bool, site.strings(texts)?, move |call| {
+        call.zip(|text, part| Ok(i64::from(holds(text, part))))
+    }))
+}
+
+fn digest<D: Digest>(site: &Site<'_>, text: Vec<Node>) -> Checked<Node> {
+    const HEX: &[u8; 16] = b"0123456789abcdef";
+    Ok(site.total(Type::String, site.strings(text)?, |call| {
+        let texts = call.lane::<&str>(0);
+        call.each_text(|row, out| {
+            for byte in D::digest(texts.get(row)) {
+                out.extend([HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]]);
+            }
+            Ok(())
+        })
+    }))
+}

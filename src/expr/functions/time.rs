@@ -1,0 +1,145 @@
+//! Functions of dates and timestamps. Their calendar is that of the job's zone.
+
+use super::Function;
+use crate::data::calendar::{DATES, DAY, Date, weekday};
+use crate::data::text::Pattern;
+use crate::data::{Type, Zone};
+use crate::expr::interval::Unit;
+use crate::expr::kernel::Stop;
+use crate::expr::mistake::{Checked, Mistake};
+use crate::expr::node::{Node, Site, exactly};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function {
+        signature: "date_trunc(unit, time)",
+        description: "The start of the unit that the date or timestamp lies in, in the same type.",
+        example: ("date_trunc('week', date '2026-01-31')", "2026-01-26"),
+        arity: 2..=2,
+        bind: date_trunc,
+    },
+    Function {
+        signature: "date_diff(unit, start, end)",
+        description: "How many of the unit's boundaries are crossed from `start` to `end`.",
+        example: ("date_diff('month', date '2026-01-31', date '2026-02-01')", "1"),
+        arity: 3..=3,
+        bind: date_diff,
+    },
+    Function {
+        signature: "strftime(time, format)",
+        description: "The date or timestamp as text, by a literal `%` pattern.",
+        example: ("strftime(date '2026-01-31', '%a %d %b %Y')", "Sat 31 Jan 2026"),
+        arity: 2..=2,
+        bind: strftime,
+    },
+    Function {
+        signature: "epoch(time)",
+        description: "The seconds since 1970 began in UTC, as a `decimal(6)`.",
+        example: ("epoch(timestamp '1970-01-01 00:01:00.5Z')", "60.500000"),
+        arity: 1..=1,
+        bind: epoch,
+    },
+];
+
+fn unit(site: &Site<'_>, argument: &Node) -> Checked<Unit> {
+    let name = site.literal(argument, "unit")?;
+    Unit::named(name).ok_or_else(|| Mistake::new(&argument.span, Unit::unknown(name)))
+}
+
+fn date_trunc(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [name, time] = exactly(arguments);
+    let (unit, time, zone) = (unit(site, &name)?, site.time(time)?, site.zone.clone());
+    let start = move |days| match first_day(unit, days) {
+        first if DATES.contains(&first) => Ok(first),
+        _ => Err(Stop::Overflow),
+    };
+    Ok(match (time.ty.clone(), unit) {
+        (Type::Date, _) => site.fallible(Type::Date, [time], move |call| call.map(start)),
+        (ty, Unit::Micros(size)) => site.fallible(ty, [time], move |call| {
+            call.map(|instant| match clock_start(instant, size, &zone) {
+                start if zone.holds(start) => Ok(start),
+                _ => Err(Stop::Overflow),
+            })
+        }),
+        (ty, _) => site.fallible(ty, [time], move |call| {
+            call.map(|instant| Ok(zone.instant(start(zone.day_of(instant))? * DAY)))
+        }),
+    })
+}
+
+/// The start of the hour, minute or second. Stepping back keeps a repeated hour's offset.
+#[inline]
+fn clock_start(instant: i64, size: i64, zone: &Zone) -> i64 {
+    instant - zone.wall(instant).rem_euclid(size)
+}
+
+/// The first day of the unit that a day lies in.
+#[inline]
+fn first_day(unit: Unit, days: i64) -> i64 {
+    match unit {
+        Unit::Micros(_) | Unit::Days(1) => days,
+        Unit::Days(_) => days - weekday(days),
+        Unit::Months(size) => {
+            let months = Date::from_days(days).months() / size * size;
+            Date { year: months / 12, month: (months % 12) as u32 + 1, day: 1 }.days()
+        }
+    }
+}
+
+/// Numbers the units, so that the difference of two numbers is the boundaries between them.
+#[inline]
+fn ordinal(unit: Unit, days: i64) -> i64 {
+    match unit {
+        Unit::Micros(size) => days * (DAY / size),
+        Unit::Days(size) => first_day(unit, days).div_euclid(size),
+        Unit::Months(size) => Date::from_days(days).months() / size,
+    }
+}
+
+fn date_diff(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [name, start, end] = exactly(arguments);
+    let (unit, zone) = (unit(site, &name)?, site.zone.clone());
+    if let Unit::Micros(size) = unit {
+        return Ok(site.total(
+            Type::Int,
+            [site.timestamp(start)?, site.timestamp(end)?],
+            move |call| {
+                let start_of = |instant| clock_start(instant, size, &zone);
+                call.zip(|start, end| Ok((start_of(end) - start_of(start)) / size))
+            },
+        ));
+    }
+    let times = [site.time(start)?, site.time(end)?];
+    let is_date = times.each_ref().map(|time| time.ty == Type::Date);
+    Ok(site.total(Type::Int, times, move |call| {
+        let number = |is_date, time| ordinal(unit, if is_date { time } else { zone.day_of(time) });
+        call.zip(|start, end| Ok(number(is_date[1], end) - number(is_date[0], start)))
+    }))
+}
+
+fn strftime(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {
+    // As in SQLite and DuckDB, the format may come first.
+    if matches!(arguments[1].ty, Type::Date | Type::Timestamp) {
+        arguments.reverse();
+    }
+    let [time, format] = exactly(arguments);
+    let time = site.time(time)?;
+    let pattern = Pattern::new(site.literal(&format, "format")?)
+        .map_err(|error| Mistake::new(&format.span, error.message).help(error.help))?;
+    let (zone, unit) =
+        if time.ty == Type::Date { (Zone::UTC, DAY) } else { (site.zone.clone(), 1) };
+    Ok(site.total(Type::String, [time], move |call| {
+        let times = call.lane::<i64>(0);
+        call.each_text(|row, out| {
+            pattern.write(out, times.get(row) * unit, &zone);
+            Ok(())
+        })
+    }))
+}
+
+fn epoch(site: &Site<'_>, arguments: Vec<Node>) -> Checked<Node> {
+    let [time] = exactly(arguments);
+    // A timestamp's microseconds are the units of a `decimal(6)`.
+    Ok(site.total(Type::Decimal(6), [site.timestamp(time)?], |call| {
+        call.map(|micros: i64| Ok(micros))
+    }))
+}

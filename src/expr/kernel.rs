@@ -1,0 +1,258 @@
+//! What kernels are written with: typed views of their arguments, and loops over them.
+//!
+//! A loop runs over null rows too, which hold `0` or `""`, and blanks them afterwards. That keeps
+//! it free of branches.
+
+use std::borrow::Cow;
+
+use bumpalo::Bump;
+
+use crate::data::{Column, Nulls, Type, Value, Values};
+
+/// The values of one node, for the rows that reach it.
+#[derive(Clone)]
+pub(super) struct Operand<'c, 'a> {
+    /// Holds a single row if `constant`.
+    pub column: Cow<'c, Column<'a>>,
+    pub constant: bool,
+    pub ty: &'a Type,
+}
+
+impl<'a> Operand<'_, 'a> {
+    pub fn lane<T: Element<'a>>(&self) -> Lane<'_, T> {
+        let mask = if self.constant { 0 } else { usize::MAX };
+        Lane { values: T::view(&self.column), mask }
+    }
+
+    pub fn get(&self, row: usize) -> Value<'a> {
+        self.column.get(if self.constant { 0 } else { row })
+    }
+
+    #[inline]
+    pub fn is_null(&self, row: usize) -> bool {
+        self.column.nulls.get(if self.constant { 0 } else { row })
+    }
+
+    /// Whether it is held in 64-bit integers.
+    pub fn is_narrow(&self) -> bool {
+        matches!(self.column.values, Values::Int(_))
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Operand<'_, 'a> {
+        let column = match self.constant {
+            true => Cow::Borrowed(&*self.column),
+            false => Cow::Owned(self.column.take(rows)),
+        };
+        Operand { column, ..*self }
+    }
+
+    pub fn into_column(self, rows: usize) -> Column<'a> {
+        match self.constant {
+            true => Column::repeat(self.ty, self.get(0), rows),
+            false => self.column.into_owned(),
+        }
+    }
+}
+
+/// The rows in which any of the operands is null.
+pub(super) fn any_null(operands: &[&Operand<'_, '_>], rows: usize) -> Nulls {
+    let mut nulls = Nulls::default();
+    for operand in operands.iter().filter(|operand| operand.column.nulls.any()) {
+        if operand.constant {
+            return Nulls::all(rows);
+        } else if nulls.any() {
+            operand.column.nulls.rows().for_each(|row| nulls.set(row));
+        } else {
+            nulls = operand.column.nulls.clone();
+        }
+    }
+    nulls
+}
+
+/// A Rust type that values are computed in.
+pub(super) trait Element<'a>: Copy + Default {
+    fn view<'c>(column: &'c Column<'a>) -> Cow<'c, [Self]>;
+
+    fn store(values: Vec<Self>) -> Values<'a>;
+}
+
+macro_rules! stored_as_is {
+    ($element:ty, $variant:ident, $view:ident) => {
+        impl<'a> Element<'a> for $element {
+            fn view<'c>(column: &'c Column<'a>) -> Cow<'c, [Self]> {
+                column.$view().into()
+            }
+
+            fn store(values: Vec<Self>) -> Values<'a> {
+                Values::$variant(values)
+            }
+        }
+    };
+}
+
+stored_as_is!(i64, Int, ints);
+stored_as_is!(f64, Float, floats);
+stored_as_is!(&'a str, Text, texts);
+
+/// Any int or decimal. Results go back to 64 bits if all of them fit.
+impl<'a> Element<'a> for i128 {
+    fn view<'c>(column: &'c Column<'a>) -> Cow<'c, [Self]> {
+        match &column.values {
+            Values::Wide(values) => values.into(),
+            _ => column.ints().iter().map(|&narrow| Self::from(narrow)).collect(),
+        }
+    }
+
+    fn store(values: Vec<Self>) -> Values<'a> {
+        if values.iter().all(|&value| i64::try_from(value).is_ok()) {
+            Values::Int(values.iter().map(|&value| value as i64).collect())
+        } else {
+            Values::Wide(values)
+        }
+    }
+}
+
+/// A column of `values`, blanked where it is null.
+pub(super) fn column<'a, T: Element<'a>>(mut values: Vec<T>, nulls: Nulls) -> Column<'a> {
+    nulls.rows().for_each(|row| values[row] = T::default());
+    Column::new(T::store(values), nulls)
+}
+
+/// An operand's values, in which a constant's one value stands for every row.
+pub(super) struct Lane<'c, T: Clone> {
+    values: Cow<'c, [T]>,
+    mask: usize,
+}
+
+impl<T: Copy> Lane<'_, T> {
+    #[inline]
+    pub fn get(&self, row: usize) -> T {
+        self.values[row & self.mask]
+    }
+
+    /// Combines two lanes, in a loop of its own when one is a constant.
+    #[inline]
+    pub fn zip<U: Copy, R>(
+        &self,
+        other: &Lane<'_, U>,
+        rows: usize,
+        mut combine: impl FnMut(usize, T, U) -> R,
+    ) -> Vec<R> {
+        match (&*self.values, &*other.values) {
+            (&[left], &[right]) => (0..rows).map(|row| combine(row, left, right)).collect(),
+            (lefts, &[right]) => {
+                lefts.iter().enumerate().map(|(row, &left)| combine(row, left, right)).collect()
+            }
+            (&[left], rights) => {
+                rights.iter().enumerate().map(|(row, &right)| combine(row, left, right)).collect()
+            }
+            (lefts, rights) => {
+                let pairs = lefts.iter().zip(rights).enumerate();
+                pairs.map(|(row, (&left, &right))| combine(row, left, right)).collect()
+            }
+        }
+    }
+}
+
+/// Why a row has no value.
+#[derive(Debug)]
+pub(super) enum Stop {
+    Null,
+    /// The result does not fit its type.
+    Overflow,
+    /// The record is bad for a reason that names the value.
+    Refused(String),
+}
+
+pub(super) type Outcome<T> = Result<T, Stop>;
+
+/// A float that must be finite.
+#[inline]
+pub(super) fn finite(value: f64) -> Outcome<f64> {
+    // Adding zero turns -0.0 into 0.0.
+    if value.is_finite() { Ok(value + 0.0) } else { Err(Stop::Overflow) }
+}
+
+/// One run of a kernel. Its loops give null for a row in which any argument is null.
+pub(super) struct Call<'c, 'a> {
+    /// At least one is not a constant.
+    pub arguments: &'c [Operand<'c, 'a>],
+    pub rows: usize,
+    pub arena: &'a Bump,
+    /// The rows that got no value, although their arguments had one.
+    pub stops: Vec<(usize, Stop)>,
+}
+
+impl<'c, 'a> Call<'c, 'a> {
+    pub fn lane<T: Element<'a>>(&self, argument: usize) -> Lane<'c, T> {
+        self.arguments[argument].lane()
+    }
+
+    /// Computes each row from the only argument.
+    #[inline]
+    pub fn map<A: Element<'a>, R: Element<'a>>(
+        &mut self,
+        mut compute: impl FnMut(A) -> Outcome<R>,
+    ) -> Column<'a> {
+        let lane = self.lane::<A>(0);
+        let rows = lane.values.iter().enumerate();
+        let values = rows.map(|(row, &value)| self.settle(row, compute(value))).collect();
+        self.finish(values)
+    }
+
+    /// Computes each row from the two arguments.
+    #[inline]
+    pub fn zip<A: Element<'a>, B: Element<'a>, R: Element<'a>>(
+        &mut self,
+        mut compute: impl FnMut(A, B) -> Outcome<R>,
+    ) -> Column<'a> {
+        let (left, right) = (self.lane::<A>(0), self.lane::<B>(1));
+        let values = left.zip(&right, self.rows, |row, a, b| self.settle(row, compute(a, b)));
+        self.finish(values)
+    }
+
+    /// Computes each row from its number.
+    #[inline]
+    pub fn each_row<R: Element<'a>>(
+        &mut self,
+        mut compute: impl FnMut(usize) -> Outcome<R>,
+    ) -> Column<'a> {
+        let values = (0..self.rows).map(|row| self.settle(row, compute(row))).collect();
+        self.finish(values)
+    }
+
+    /// Makes each row's text by appending UTF-8 to an empty buffer.
+    #[inline]
+    pub fn each_text(
+        &mut self,
+        mut write: impl FnMut(usize, &mut Vec<u8>) -> Outcome<()>,
+    ) -> Column<'a> {
+        let (arena, mut buffer) = (self.arena, Vec::new());
+        self.each_row(|row| {
+            buffer.clear();
+            write(row, &mut buffer)?;
+            Ok(&*arena.alloc_str(str::from_utf8(&buffer).expect("kernels write UTF-8")))
+        })
+    }
+
+    /// The result from a value for each row.
+    pub fn finish<R: Element<'a>>(&mut self, values: Vec<R>) -> Column<'a> {
+        let mut nulls = any_null(&self.arguments.iter().collect::<Vec<_>>(), self.rows);
+        self.stops.retain(|&(row, _)| !nulls.get(row));
+        self.stops.iter().for_each(|&(row, _)| nulls.set(row));
+        column(values, nulls)
+    }
+
+    #[inline]
+    fn settle<R: Default>(&mut self, row: usize, outcome: Outcome<R>) -> R {
+        outcome.unwrap_or_else(|stop| {
+            self.stop(row, stop);
+            R::default()
+        })
+    }
+
+    #[cold]
+    fn stop(&mut self, row: usize, stop: Stop) {
+        self.stops.push((row, stop));
+    }
+}

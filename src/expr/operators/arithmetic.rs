@@ -1,0 +1,165 @@
+//! `+ - * / %`, signs and intervals.
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::coerce::{is_time, wider};
+use crate::data::{Column, Type};
+use crate::expr::exact::{Bounds, power_of_ten};
+use crate::expr::interval::Interval;
+use crate::expr::kernel::{Call, Stop, finite};
+use crate::expr::mistake::Checked;
+use crate::expr::node::{Node, Site};
+use crate::expr::parse::Arithmetic::{self, Add, Divide, Multiply, Remainder, Subtract};
+
+pub(in crate::expr) fn arithmetic(
+    site: &Site<'_>,
+    operator: Arithmetic,
+    [left, right]: [Node; 2],
+) -> Checked<Node> {
+    if let Some(help) = other_meaning(operator, &left, &right) {
+        let sides = format!("{} and {}", site.describe(&left), site.describe(&right));
+        return Err(site.mistake(format!("arithmetic needs numbers, not {sides}")).help(help));
+    }
+    let (left, right) = (site.number(left)?, site.number(right)?);
+    let (left_scale, right_scale) = (left.ty.scale(), right.ty.scale());
+    let ty = match (wider(&left.ty, &right.ty), operator) {
+        (Some(Type::Float) | None, _) | (_, Divide) => {
+            let sides = [site.float(left)?, site.float(right)?];
+            return Ok(site.fallible(Type::Float, sides, move |call| on_floats(call, operator)));
+        }
+        (Some(Type::Decimal(_)), Multiply) => Type::Decimal(left_scale + right_scale),
+        (Some(ty), _) => ty,
+    };
+    if ty.scale() > Type::MAX_SCALE {
+        return Err(site
+            .mistake(format!("this product has {} places; a decimal has at most 18", ty.scale()))
+            .help("`round` a factor to fewer places, or `cast` it to a float"));
+    }
+    let factor = |scale| if operator == Multiply { 1 } else { power_of_ten(ty.scale() - scale) };
+    let factors = (factor(left_scale), factor(right_scale));
+    let exact = Exact { operator, factors, bounds: Bounds::of(&ty) };
+    Ok(site.fallible(ty, [left, right], move |call| {
+        exact.narrow(call).unwrap_or_else(|| exact.wide(call))
+    }))
+}
+
+/// What to write, if the operator is used as other languages use it.
+fn other_meaning(operator: Arithmetic, left: &Node, right: &Node) -> Option<&'static str> {
+    let is_string = |side: &Node| side.ty == Type::String && !side.is_untyped();
+    match operator {
+        Add if is_string(left) && is_string(right) => {
+            Some("`||` joins strings, and `cast(x as int)` reads one as a number")
+        }
+        Subtract if is_time(&left.ty) && is_time(&right.ty) => {
+            Some("write `date_diff('day', earlier, later)`, or `epoch(later) - epoch(earlier)`")
+        }
+        Add | Subtract if is_time(&left.ty) => Some("add an interval, as in `+ interval '1 day'`"),
+        _ => None,
+    }
+}
+
+fn on_floats<'a>(call: &mut Call<'_, 'a>, operator: Arithmetic) -> Column<'a> {
+    match operator {
+        Add => call.zip(|a: f64, b: f64| finite(a + b)),
+        Subtract => call.zip(|a: f64, b: f64| finite(a - b)),
+        Multiply => call.zip(|a: f64, b: f64| finite(a * b)),
+        Divide => call.zip(|a: f64, b: f64| if b == 0.0 { Err(Stop::Null) } else { finite(a / b) }),
+        Remainder => {
+            call.zip(|a: f64, b: f64| if b == 0.0 { Err(Stop::Null) } else { finite(a % b) })
+        }
+    }
+}
+
+/// An operation other than `/` on ints and decimals.
+struct Exact {
+    operator: Arithmetic,
+    /// What brings each side to the result's scale.
+    factors: (i128, i128),
+    bounds: Bounds,
+}
+
+impl Exact {
+    /// The result, if every row can be computed in 64 bits.
+    fn narrow<'a>(&self, call: &mut Call<'_, 'a>) -> Option<Column<'a>> {
+        match self.operator {
+            _ if !call.arguments.iter().all(|side| side.is_narrow()) => None,
+            Add => self.narrow_by(call, i64::checked_add),
+            Subtract => self.narrow_by(call, i64::checked_sub),
+            Multiply => self.narrow_by(call, i64::checked_mul),
+            Divide | Remainder => self.narrow_by(call, i64::checked_rem),
+        }
+    }
+
+    fn narrow_by<'a>(
+        &self,
+        call: &mut Call<'_, 'a>,
+        operate: impl Fn(i64, i64) -> Option<i64>,
+    ) -> Option<Column<'a>> {
+        let (a_factor, b_factor) = (self.factors.0 as i64, self.factors.1 as i64);
+        let scaled = |a: i64, b: i64| operate(a.checked_mul(a_factor)?, b.checked_mul(b_factor)?);
+        let mut all_fit = true;
+        let values = call.lane(0).zip(&call.lane(1), call.rows, |_, a, b| {
+            let value = scaled(a, b);
+            all_fit &= value.is_some();
+            value.unwrap_or(0)
+        });
+        all_fit.then(|| call.finish(values))
+    }
+
+    fn wide<'a>(&self, call: &mut Call<'_, 'a>) -> Column<'a> {
+        call.zip(|a: i128, b: i128| {
+            if self.operator == Remainder && b == 0 {
+                return Err(Stop::Null);
+            }
+            self.bounds.admit(self.in_128_bits(a, b).or_else(|| self.unbounded(a, b)))
+        })
+    }
+
+    fn in_128_bits(&self, a: i128, b: i128) -> Option<i128> {
+        let (a, b) = (a.checked_mul(self.factors.0)?, b.checked_mul(self.factors.1)?);
+        match self.operator {
+            Add => a.checked_add(b),
+            Subtract => a.checked_sub(b),
+            Multiply => a.checked_mul(b),
+            Divide | Remainder => a.checked_rem(b),
+        }
+    }
+
+    /// A side may overflow at the result's scale although the result does not.
+    #[cold]
+    fn unbounded(&self, a: i128, b: i128) -> Option<i128> {
+        let (a, b) = (BigInt::from(a) * self.factors.0, BigInt::from(b) * self.factors.1);
+        match self.operator {
+            Add => a + b,
+            Subtract => a - b,
+            Multiply => a * b,
+            Divide | Remainder => a % b,
+        }
+        .to_i128()
+    }
+}
+
+pub(in crate::expr) fn sign(site: &Site<'_>, negative: bool, [value]: [Node; 1]) -> Checked<Node> {
+    let value = site.number(value)?;
+    Ok(match value.ty.clone() {
+        _ if !negative => value,
+        Type::Float => site.total(Type::Float, [value], |call| call.map(|x: f64| Ok(0.0 - x))),
+        Type::Int => site.fallible(Type::Int, [value], |call| {
+            call.map(|x: i64| x.checked_neg().ok_or(Stop::Overflow))
+        }),
+        decimal => site.total(decimal, [value], |call| call.map(|units: i128| Ok(-units))),
+    })
+}
+
+pub(in crate::expr) fn shift(site: &Site<'_>, by: Interval, [time]: [Node; 1]) -> Checked<Node> {
+    if time.ty == Type::Date && by.is_whole_days() {
+        return Ok(site.fallible(Type::Date, [time], move |call| {
+            call.map(|days| by.shift_date(days).ok_or(Stop::Overflow))
+        }));
+    }
+    let zone = site.zone.clone();
+    Ok(site.fallible(Type::Timestamp, [site.timestamp(time)?], move |call| {
+        call.map(|instant| by.shift_instant(instant, &zone).ok_or(Stop::Overflow))
+    }))
+}

@@ -1,0 +1,123 @@
+//! `cast`, which also does the widening that operators need.
+
+use crate::data::calendar::{DATES, DAY};
+use crate::data::text::{TextParser, float_to_decimal, write_value};
+use crate::data::{Column, Type, Value, json};
+use crate::expr::exact::{Bounds, divide_rounding, power_of_ten, to_float};
+use crate::expr::kernel::{Call, Stop};
+use crate::expr::mistake::{Checked, Mistake};
+use crate::expr::node::{Node, Operation, Site};
+
+pub(in crate::expr) fn cast(site: &Site<'_>, ty: &Type, [value]: [Node; 1]) -> Checked<Node> {
+    convert(site, value, ty)
+}
+
+pub(super) fn convert(site: &Site<'_>, value: Node, to: &Type) -> Checked<Node> {
+    let (ty, zone) = (to.clone(), site.zone.clone());
+    Ok(match (&value.ty, to) {
+        _ if value.is_untyped() => {
+            Node::leaf(Operation::Constant(Value::Null.into()), ty, &site.span)
+        }
+        (from, _) if from == to => value,
+        (Type::Bool, Type::Int) | (Type::List(_) | Type::Map(..), Type::Json | Type::String) => {
+            site.total(ty, [value], |call| call.arguments[0].column.clone().into_owned())
+        }
+        (Type::Json, Type::String) => site.fallible(ty, [value], json_to_string),
+        (Type::String | Type::Json, _) => from_text(site, value, ty),
+        (_, Type::String) => site.total(ty, [value], move |call| {
+            let value = &call.arguments[0];
+            call.each_text(|row, out| {
+                write_value(out, value.get(row), value.ty, &zone);
+                Ok(())
+            })
+        }),
+        (Type::Int, Type::Bool) => {
+            site.total(ty, [value], |call| call.map(|value: i64| Ok(i64::from(value != 0))))
+        }
+        (Type::Date, Type::Timestamp) => {
+            site.total(ty, [value], move |call| call.map(|days: i64| Ok(zone.instant(days * DAY))))
+        }
+        (Type::Timestamp, Type::Date) => site.fallible(ty, [value], move |call| {
+            call.map(|instant| match zone.day_of(instant) {
+                days if DATES.contains(&days) => Ok(days),
+                _ => Err(Stop::Overflow),
+            })
+        }),
+        (from, _) if from.is_number() && to.is_number() => between_numbers(site, value, ty),
+        _ => return Err(impossible(site, &value, to)),
+    })
+}
+
+fn between_numbers(site: &Site<'_>, value: Node, ty: Type) -> Node {
+    let (from, to, bounds) = (value.ty.scale(), ty.scale(), Bounds::of(&ty));
+    let factor = power_of_ten(from.abs_diff(to));
+    match (&value.ty, &ty) {
+        (Type::Int, Type::Float) => {
+            site.total(ty, [value], |call| call.map(|value: i64| Ok(value as f64)))
+        }
+        (_, Type::Float) => site.total(ty, [value], move |call| {
+            let one = factor as f64;
+            call.map(|units| Ok(to_float(units, from, one)))
+        }),
+        (Type::Float, _) => site.fallible(ty, [value], move |call| {
+            call.map(|value| bounds.admit(float_to_decimal(value, to)))
+        }),
+        // 19 digits and 18 places always fit.
+        (Type::Int, _) => site
+            .total(ty, [value], move |call| call.map(|value: i64| Ok(i128::from(value) * factor))),
+        _ if to >= from => site.fallible(ty, [value], move |call| {
+            call.map(|units: i128| bounds.admit(units.checked_mul(factor)))
+        }),
+        _ => site.fallible(ty, [value], move |call| {
+            call.map(|units| bounds.admit(Some(divide_rounding(units, factor))))
+        }),
+    }
+}
+
+/// Reads a string, or the text of a JSON scalar, by the table of types.
+fn from_text(site: &Site<'_>, value: Node, ty: Type) -> Node {
+    let (parser, is_json) = (TextParser::new(ty.clone(), site.zone), value.ty == Type::Json);
+    site.fallible(ty, [value], move |call| {
+        let texts = &call.arguments[0].column;
+        let mut values = Column::with_capacity(parser.ty(), call.rows);
+        for (row, &text) in texts.texts().iter().enumerate() {
+            let text = match is_json && !texts.nulls.get(row) {
+                true => json::scalar_text(text, call.arena).map(Option::unwrap_or_default),
+                false => Ok(text),
+            };
+            values.push(text.and_then(|text| parser.parse(text)).unwrap_or_else(|reason| {
+                call.stops.push((row, Stop::Refused(reason)));
+                Value::Null
+            }));
+        }
+        values
+    })
+}
+
+/// A JSON string gives its contents, and any other value its JSON text.
+fn json_to_string<'a>(call: &mut Call<'_, 'a>) -> Column<'a> {
+    let (arena, mut compact) = (call.arena, Vec::new());
+    call.map(|text: &'a str| match text.as_bytes().first() {
+        Some(b'"') => json::scalar_text(text, arena).map_err(Stop::Refused)?.ok_or(Stop::Null),
+        Some(b'[' | b'{') => {
+            compact.clear();
+            json::write_compact(&mut compact, text);
+            Ok(&*arena.alloc_str(&String::from_utf8_lossy(&compact)))
+        }
+        _ => Ok(text),
+    })
+}
+
+fn impossible(site: &Site<'_>, value: &Node, to: &Type) -> Mistake {
+    let help = match (&value.ty, to) {
+        (Type::Date | Type::Timestamp, _) if to.is_number() => {
+            "`epoch` gives the seconds since 1970"
+        }
+        (from, Type::Date | Type::Timestamp) if from.is_number() => {
+            "cast it to a string, and read that with the step `parse-timestamp` and a `format`"
+        }
+        (Type::Bool, _) | (_, Type::Bool) => "a bool converts to and from an int or a string",
+        _ => "cast it to a string first",
+    };
+    site.mistake(format!("cannot cast {} to {to}", site.describe(value))).help(help)
+}

@@ -1,0 +1,150 @@
+//! The types that arguments must have, and the conversions that happen unasked.
+
+use super::cast::convert;
+use crate::data::{Type, Value};
+use crate::expr::mistake::{Checked, Mistake};
+use crate::expr::node::{Node, Operation, Site};
+
+impl Site<'_> {
+    pub fn condition(&self, argument: Node) -> Checked<Node> {
+        self.require(argument, Type::Bool, "a bool", |ty| *ty == Type::Bool)
+    }
+
+    pub fn string(&self, argument: Node) -> Checked<Node> {
+        self.require(argument, Type::String, "a string", |ty| *ty == Type::String)
+    }
+
+    pub fn strings(&self, arguments: Vec<Node>) -> Checked<Vec<Node>> {
+        arguments.into_iter().map(|argument| self.string(argument)).collect()
+    }
+
+    pub fn int(&self, argument: Node) -> Checked<Node> {
+        self.require(argument, Type::Int, "an int", |ty| *ty == Type::Int)
+    }
+
+    pub fn number(&self, argument: Node) -> Checked<Node> {
+        self.require(argument, Type::Int, "a number", Type::is_number)
+    }
+
+    /// Any number, as a float.
+    pub fn float(&self, argument: Node) -> Checked<Node> {
+        self.widen(self.number(argument)?, &Type::Float)
+    }
+
+    /// A date or a timestamp.
+    pub fn time(&self, argument: Node) -> Checked<Node> {
+        self.require(argument, Type::Timestamp, "a date or a timestamp", is_time)
+    }
+
+    /// A timestamp, or the start of a date.
+    pub fn timestamp(&self, argument: Node) -> Checked<Node> {
+        self.widen(self.time(argument)?, &Type::Timestamp)
+    }
+
+    /// Converts values to the one type that holds them all.
+    pub fn unify(&self, values: Vec<Node>) -> Checked<(Type, Vec<Node>)> {
+        let ty = self.common_type(&values, "mix")?;
+        let values =
+            values.into_iter().map(|value| self.widen(value, &ty)).collect::<Checked<_>>()?;
+        Ok((ty, values))
+    }
+
+    /// Readies values for [`compare`](super::compare). Ints and decimals may keep their own scales,
+    /// because a comparison must not overflow.
+    pub fn comparable(&self, values: Vec<Node>) -> Checked<Vec<Node>> {
+        let ty = self.comparison_type(&values)?;
+        let ready = |value: Node| match (&ty, value.constant()) {
+            (Type::Decimal(_), None | Some(Value::Wide(_))) => Ok(value),
+            _ => self.widen(value, &ty),
+        };
+        values.into_iter().map(ready).collect()
+    }
+
+    /// The type in which values are compared.
+    pub fn comparison_type(&self, values: &[Node]) -> Checked<Type> {
+        match values.iter().find(|value| value.ty.is_json_text()) {
+            Some(json) => {
+                Err(Mistake::new(&json.span, format!("cannot compare {}", self.describe(json)))
+                    .help(format!("cast it first, as in `cast({} as string)`", self.text(json))))
+            }
+            None => self.common_type(values, "compare"),
+        }
+    }
+
+    pub fn widen(&self, value: Node, ty: &Type) -> Checked<Node> {
+        convert(&self.of(&value), value, ty)
+    }
+
+    fn common_type(&self, values: &[Node], verb: &str) -> Checked<Type> {
+        let mut typed = values.iter().filter(|value| !value.is_untyped());
+        let Some(first) = typed.next() else { return Ok(Type::String) };
+        typed.try_fold(first.ty.clone(), |ty, value| {
+            wider(&ty, &value.ty).ok_or_else(|| {
+                let both = format!("{} with {}", self.describe(first), self.describe(value));
+                let (odd, other) = match first.ty == Type::String && value.literal_text().is_none()
+                {
+                    true => (first, value),
+                    false => (value, first),
+                };
+                Mistake::new(&value.span, format!("cannot {verb} {both}"))
+                    .help(self.conversion_help(odd, &other.ty))
+            })
+        })
+    }
+
+    /// `usual` is the type that a `null` takes, and that the advice leads to.
+    fn require(
+        &self,
+        argument: Node,
+        usual: Type,
+        wanted: &str,
+        accepts: fn(&Type) -> bool,
+    ) -> Checked<Node> {
+        if argument.is_untyped() {
+            Ok(Node::leaf(Operation::Constant(Value::Null.into()), usual, &argument.span))
+        } else if accepts(&argument.ty) {
+            Ok(argument)
+        } else {
+            let message = format!("expected {wanted}, but found {}", self.describe(&argument));
+            Err(Mistake::new(&argument.span, message).help(self.conversion_help(&argument, &usual)))
+        }
+    }
+
+    fn conversion_help(&self, value: &Node, wanted: &Type) -> String {
+        let written = self.text(value);
+        let is_number = |text: &str| text.parse::<f64>().is_ok_and(f64::is_finite);
+        match (value.literal_text(), wanted) {
+            (Some(_), Type::Date | Type::Timestamp) => format!("write `{wanted} {written}`"),
+            (Some(text), _) if wanted.is_number() && is_number(text) => {
+                format!("write `{text}` without quotes")
+            }
+            (_, Type::Bool) if !value.ty.is_json_text() => {
+                format!(
+                    "a condition is a test, such as `{written} is not null` or `{written} = ...`"
+                )
+            }
+            _ if is_time(&value.ty) && wanted.is_number() => {
+                format!("`epoch({written})` and `date_diff` give numbers")
+            }
+            _ if value.ty.is_number() && is_time(wanted) => {
+                "the step `parse-timestamp` with `format: unix` reads a count of seconds".to_owned()
+            }
+            _ => format!("only a cast converts it, as in `cast({written} as {wanted})`"),
+        }
+    }
+}
+
+pub(super) fn is_time(ty: &Type) -> bool {
+    matches!(ty, Type::Date | Type::Timestamp)
+}
+
+/// The type that holds the values of both.
+pub(super) fn wider(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        _ if a == b => Some(a.clone()),
+        _ if is_time(a) && is_time(b) => Some(Type::Timestamp),
+        _ if !a.is_number() || !b.is_number() => None,
+        (Type::Float, _) | (_, Type::Float) => Some(Type::Float),
+        _ => Some(Type::Decimal(a.scale().max(b.scale()))),
+    }
+}

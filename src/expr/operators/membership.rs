@@ -1,0 +1,57 @@
+//! `x in (a, b, ...)`.
+
+use foldhash::HashSet;
+
+use super::comparison::{any_true, compare};
+use crate::data::{Type, Value};
+use crate::expr::exact::power_of_ten;
+use crate::expr::kernel::{Outcome, Stop};
+use crate::expr::mistake::Checked;
+use crate::expr::node::{Node, Site};
+use crate::expr::parse::Comparison;
+
+pub(in crate::expr) fn is_in(site: &Site<'_>, parts: Vec<Node>) -> Checked<Node> {
+    let mut parts = site.comparable(parts)?;
+    if parts[1..].iter().all(|item| item.constant().is_some()) {
+        let value = parts.remove(0);
+        return Ok(in_constants(site, value, &parts));
+    }
+    Ok(site.total(Type::Bool, parts, |call| {
+        let equals = |item| compare(Comparison::Equal, &call.arguments[0], item, call.rows);
+        any_true(call.arguments[1..].iter().map(equals), call.rows)
+    }))
+}
+
+/// One look-up for each record, however long the list.
+fn in_constants(site: &Site<'_>, value: Node, items: &[Node]) -> Node {
+    let (mut texts, mut numbers) = (HashSet::<Box<str>>::default(), HashSet::<i128>::default());
+    let mut has_null = false;
+    for item in items {
+        let rescaled = |units| rescale(units, item.ty.scale(), value.ty.scale());
+        match item.constant() {
+            Some(Value::Text(text)) => texts.extend([text.into()]),
+            Some(Value::Float(number)) => numbers.extend([i128::from(number.to_bits())]),
+            Some(Value::Int(units)) => numbers.extend(rescaled(units.into())),
+            Some(Value::Wide(units)) => numbers.extend(rescaled(units)),
+            Some(Value::Null) | None => has_null = true,
+        }
+    }
+    let answer = move |found: bool| -> Outcome<i64> {
+        if !found && has_null { Err(Stop::Null) } else { Ok(found.into()) }
+    };
+    site.total(Type::Bool, [value], move |call| match call.arguments[0].ty {
+        Type::String => call.map(|text: &str| answer(texts.contains(text))),
+        Type::Float => call.map(|number: f64| answer(numbers.contains(&number.to_bits().into()))),
+        _ => call.map(|units: i128| answer(numbers.contains(&units))),
+    })
+}
+
+/// The same number at another scale, if it has no more places than that.
+fn rescale(units: i128, from: u8, to: u8) -> Option<i128> {
+    let factor = power_of_ten(from.abs_diff(to));
+    if to >= from {
+        units.checked_mul(factor)
+    } else {
+        (units % factor == 0).then(|| units / factor)
+    }
+}

@@ -1,0 +1,32 @@
+//! The operators. Each takes typed arguments, checks them, and picks the kernel for their types.
+
+mod arithmetic;
+mod cast;
+mod coerce;
+mod comparison;
+mod like;
+mod logic;
+mod membership;
+
+pub(super) use arithmetic::{arithmetic, shift, sign};
+pub(super) use cast::cast;
+pub(super) use comparison::{between, compare, comparison, is_distinct};
+pub(super) use like::like;
+pub(super) use logic::{case, is_null, logic, not};
+pub(super) use membership::is_in;
+
+use super::mistake::Checked;
+use super::node::{Node, Site};
+use crate::data::Type;
+
+/// `a || b`.
+pub(super) fn concatenate(site: &Site<'_>, sides: Vec<Node>) -> Checked<Node> {
+    Ok(site.total(Type::String, site.strings(sides)?, |call| {
+        let (arena, mut joined) = (call.arena, String::new());
+        call.zip(|left: &str, right: &str| {
+            joined.clear();
+            joined.extend([left, right]);
+            Ok(&*arena.alloc_str(&joined))
+        })
+    }))
+}

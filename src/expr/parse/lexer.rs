@@ -1,0 +1,153 @@
+//! Cuts an expression into tokens.
+
+use crate::expr::mistake::{Checked, Mistake, Span};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A keyword or a name: only its position tells which.
+    Word,
+    /// A name in double quotes or backticks.
+    QuotedName,
+    Text,
+    Number,
+    Param,
+    Symbol,
+    End,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Token<'s> {
+    pub kind: Kind,
+    pub text: &'s str,
+    pub start: usize,
+}
+
+impl Token<'_> {
+    pub fn span(&self) -> Span {
+        self.start..self.start + self.text.len()
+    }
+
+    /// Whether it is this keyword or symbol. Other tokens differ by their quotes or digits.
+    pub fn is(&self, spelling: &str) -> bool {
+        self.text.eq_ignore_ascii_case(spelling)
+    }
+
+    /// The text between its quotes, in which a doubled quote is one.
+    pub fn unquoted(&self) -> String {
+        let quote = &self.text[..1];
+        self.text[1..self.text.len() - 1].replace(&quote.repeat(2), quote)
+    }
+}
+
+/// Longer symbols come before their prefixes.
+const SYMBOLS: [&str; 17] =
+    ["<=", ">=", "<>", "!=", "||", "::", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ","];
+
+/// What people bring from other languages, and what to write for it.
+const FOREIGN: [(&[&str], &str); 10] = [
+    (&["=="], "write `=` to compare"),
+    (&["&&", "&"], "write `and`"),
+    (&["|"], "write `or` for logic, or `||` to join strings"),
+    (&["=~", "!~", "~"], "write `regexp_matches(text, 'pattern')`"),
+    (&["!"], "write `not`, or `!=` to compare"),
+    (&["**", "^"], "write `pow(x, y)`"),
+    (&["?"], "write `case when ... then ... else ... end`, or `coalesce(x, y)`"),
+    (&["->", "["], "a list for `in` is in `( )`; the step `json-extract` reads inside JSON"),
+    (&["."], "a name with a dot is written in double quotes, as in `\"a.b\"`"),
+    (&["‘", "’", "“", "”"], "write text in straight single quotes, as in `'text'`"),
+];
+
+/// The tokens, of which the last is [`Kind::End`].
+pub(super) fn tokens(source: &str) -> Checked<Vec<Token<'_>>> {
+    let mut tokens = Vec::new();
+    let mut rest = skip_blanks(source);
+    while let Some(first) = rest.chars().next() {
+        let start = source.len() - rest.len();
+        let (kind, length) = next_token(first, rest, start)?;
+        tokens.push(Token { kind, text: &rest[..length], start });
+        rest = skip_blanks(&rest[length..]);
+    }
+    tokens.push(Token { kind: Kind::End, text: "", start: source.trim_end().len() });
+    Ok(tokens)
+}
+
+/// Skips white space, and comments from `--` to the end of their line.
+fn skip_blanks(mut text: &str) -> &str {
+    while let Some(comment) = text.trim_start().strip_prefix("--") {
+        text = comment.split_once('\n').map_or("", |(_, after)| after);
+    }
+    text.trim_start()
+}
+
+fn next_token(first: char, rest: &str, start: usize) -> Checked<(Kind, usize)> {
+    let mistake = |length: usize, message: String| Mistake::new(&(start..start + length), message);
+    let starts_number =
+        rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit());
+    match first {
+        '\'' | '"' | '`' => match quoted_length(first, rest) {
+            Some(length) => Ok((if first == '\'' { Kind::Text } else { Kind::QuotedName }, length)),
+            None => Err(mistake(rest.len(), "this quote is never closed".into())
+                .help("a quote inside quotes is doubled, as in `'it''s'`")),
+        },
+        '$' => match word_length(&rest[1..]) {
+            0 => Err(mistake(1, "`$` must be followed by a param's name".into())
+                .help("in an expression a param is written `$name`, with no braces")),
+            length => Ok((Kind::Param, 1 + length)),
+        },
+        _ if starts_number => {
+            let length = number_length(rest);
+            match length + word_length(&rest[length..]) {
+                whole if whole == length => Ok((Kind::Number, length)),
+                whole => Err(mistake(whole, format!("`{}` is not a number", &rest[..whole]))
+                    .help("a field whose name starts with a digit is written in double quotes")),
+            }
+        }
+        _ if word_length(rest) > 0 => Ok((Kind::Word, word_length(rest))),
+        _ => symbol_length(first, rest).map(|length| (Kind::Symbol, length)).map_err(
+            |(length, help)| {
+                mistake(length, format!("`{}` has no meaning in an expression", &rest[..length]))
+                    .help(help)
+            },
+        ),
+    }
+}
+
+/// The error has the length of what stands there instead, and advice.
+fn symbol_length(first: char, rest: &str) -> Result<usize, (usize, &'static str)> {
+    let length_of = |spellings: &[&str]| {
+        spellings.iter().find(|spelling| rest.starts_with(**spelling)).map(|found| found.len())
+    };
+    let foreign = FOREIGN.iter().find_map(|(spellings, help)| Some((length_of(spellings)?, *help)));
+    match (length_of(&SYMBOLS), foreign) {
+        (known, Some((length, help))) if Some(length) > known => Err((length, help)),
+        (Some(length), _) => Ok(length),
+        (None, _) => Err((first.len_utf8(), "text is in single quotes, and an odd name in double")),
+    }
+}
+
+fn word_length(text: &str) -> usize {
+    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+}
+
+fn quoted_length(quote: char, text: &str) -> Option<usize> {
+    let mut length = 0;
+    while text[length..].starts_with(quote) {
+        length += text[length + 1..].find(quote)? + 2;
+    }
+    Some(length)
+}
+
+fn number_length(text: &str) -> usize {
+    let digits_end =
+        |from: usize| from + text[from..].bytes().take_while(u8::is_ascii_digit).count();
+    let mut length = digits_end(0);
+    if text[length..].starts_with('.') {
+        length = digits_end(length + 1);
+    }
+    match text.as_bytes()[length..] {
+        [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
+            digits_end(length + 2)
+        }
+        _ => length,
+    }
+}

@@ -1,0 +1,269 @@
+//! A Pratt parser for expressions.
+//!
+//! No word is reserved. A keyword counts as one only where the grammar has a place for it, so
+//! fields can be called `end`, `date` or `in`.
+
+mod lexer;
+mod operand;
+mod tree;
+
+use self::lexer::{Kind, Token};
+pub(super) use self::tree::{Arithmetic, Comparison, Form, Tree};
+use super::mistake::{Checked, Mistake};
+use crate::data::excerpt;
+
+/// Bounds every recursion over an expression.
+const MOST_LEVELS: usize = 200;
+
+pub(super) fn parse(source: &str) -> Checked<Tree> {
+    let tokens = lexer::tokens(source)?;
+    let last_when = tokens.iter().rposition(|token| token.is("when"));
+    let mut parser = Parser { tokens, next: 0, depth: 0, last_when };
+    let tree = parser.expression(Power::Lowest)?;
+    match parser.peek(0).kind {
+        Kind::End => Ok(*tree),
+        _ => Err(parser.expected("an operator")),
+    }
+}
+
+/// How tightly an operator binds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Power {
+    Lowest,
+    Or,
+    And,
+    Not,
+    Is,
+    Comparison,
+    Membership,
+    Concat,
+    Sum,
+    Product,
+    Sign,
+    Cast,
+}
+
+/// Boxed, so that the deepest expression fits a small stack.
+type Parsed = Checked<Box<Tree>>;
+
+struct Parser<'s> {
+    tokens: Vec<Token<'s>>,
+    next: usize,
+    depth: usize,
+    /// The position of the last `when`. A `case` after it is a field.
+    last_when: Option<usize>,
+}
+
+impl<'s> Parser<'s> {
+    /// Reads on while the operators bind more tightly than `floor`.
+    fn expression(&mut self, floor: Power) -> Parsed {
+        if self.depth > MOST_LEVELS {
+            return Err(too_deep(&self.peek(0).span()));
+        }
+        self.depth += 1;
+        let mut left = self.operand()?;
+        while let Some(power) = self.operator_at(0).filter(|&power| power > floor) {
+            left = match power {
+                Power::Is => self.is(left),
+                Power::Membership => self.membership(left),
+                Power::Cast => self.postfix_cast(left),
+                _ => self.binary(left, power),
+            }?;
+        }
+        self.depth -= 1;
+        Ok(left)
+    }
+
+    /// The power of the token `ahead`, if it can follow an operand.
+    fn operator_at(&self, ahead: usize) -> Option<Power> {
+        let is_membership =
+            |token: Token<'_>| ["in", "between", "like", "ilike"].iter().any(|word| token.is(word));
+        match self.peek(ahead) {
+            token if token.is("is") => Some(Power::Is),
+            token if token.is("::") => Some(Power::Cast),
+            token if is_membership(token) => Some(Power::Membership),
+            token if token.is("not") && is_membership(self.peek(ahead + 1)) => {
+                Some(Power::Membership)
+            }
+            token => binary_operator(token).map(|(power, _)| power),
+        }
+    }
+
+    fn binary(&mut self, left: Box<Tree>, power: Power) -> Parsed {
+        let Some((_, form)) = binary_operator(self.advance()) else { return Ok(left) };
+        let right = self.expression(power)?;
+        if power == Power::Comparison && self.operator_at(0) == Some(power) {
+            return Err(Mistake::new(&self.peek(0).span(), "comparisons cannot be chained")
+                .help("join them with `and`, or write `x between a and b`"));
+        }
+        self.join(form, left, right)
+    }
+
+    fn join(&self, form: Form, left: Box<Tree>, right: Box<Tree>) -> Parsed {
+        use Arithmetic::{Add, Subtract};
+        let start = left.span.start;
+        let (form, children) = match (&form, &left.form, &right.form) {
+            (Form::Arithmetic(Add), _, &Form::Interval(by)) => (Form::Shift(by), vec![*left]),
+            (Form::Arithmetic(Add), &Form::Interval(by), _) => (Form::Shift(by), vec![*right]),
+            (Form::Arithmetic(Subtract), _, &Form::Interval(by)) => (Form::Shift(-by), vec![*left]),
+            _ => (form, vec![*left, *right]),
+        };
+        self.finish(start, form, children)
+    }
+
+    fn is(&mut self, left: Box<Tree>) -> Parsed {
+        self.advance();
+        let (start, mut negated) = (left.span.start, self.eat("not"));
+        let mut children = vec![*left];
+        let form = if self.eat("null") {
+            Form::IsNull
+        } else if self.eat("distinct") {
+            self.expect("from")?;
+            self.push_expression(&mut children, Power::Is)?;
+            Form::IsDistinct
+        } else if self.peek(0).is("true") || self.peek(0).is("false") {
+            self.push_expression(&mut children, Power::Cast)?;
+            negated = !negated;
+            Form::IsDistinct
+        } else {
+            return Err(self.expected("`null` or `distinct from`").help("write `=` to compare"));
+        };
+        self.finish(start, form, children).map(|tree| negate_if(negated, tree))
+    }
+
+    fn membership(&mut self, left: Box<Tree>) -> Parsed {
+        let (start, negated) = (left.span.start, self.eat("not"));
+        let mut children = vec![*left];
+        let form = if self.eat("in") {
+            self.expect("(")?;
+            self.list(&mut children)?;
+            Form::In
+        } else if self.eat("between") {
+            self.push_expression(&mut children, Power::Membership)?;
+            self.expect("and")?;
+            self.push_expression(&mut children, Power::Membership)?;
+            Form::Between
+        } else {
+            let ignore_case = self.advance().is("ilike");
+            self.push_expression(&mut children, Power::Membership)?;
+            if self.eat("escape") {
+                self.push_expression(&mut children, Power::Membership)?;
+            }
+            Form::Like { ignore_case }
+        };
+        self.finish(start, form, children).map(|tree| negate_if(negated, tree))
+    }
+
+    fn postfix_cast(&mut self, left: Box<Tree>) -> Parsed {
+        self.advance();
+        let ty = self.type_name()?;
+        self.finish(left.span.start, Form::Cast(ty), vec![*left])
+    }
+
+    /// One or more expressions, and the `)` after them.
+    fn list(&mut self, items: &mut Vec<Tree>) -> Checked<()> {
+        loop {
+            self.push_expression(items, Power::Lowest)?;
+            if !self.eat(",") {
+                return self.expect(")");
+            }
+        }
+    }
+
+    fn push_expression(&mut self, children: &mut Vec<Tree>, floor: Power) -> Checked<()> {
+        self.expression(floor).map(|child| children.push(*child))
+    }
+
+    /// A tree that reaches from `start` to the last token read.
+    fn finish(&self, start: usize, form: Form, children: Vec<Tree>) -> Parsed {
+        let height = children.iter().map(|child| child.height + 1).max().unwrap_or(0);
+        within_limit(Box::new(Tree { form, children, span: start..self.end(), height }))
+    }
+
+    /// Where the last token read ends.
+    fn end(&self) -> usize {
+        self.tokens[self.next - 1].span().end
+    }
+
+    fn peek(&self, ahead: usize) -> Token<'s> {
+        self.tokens[(self.next + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn advance(&mut self) -> Token<'s> {
+        let token = self.peek(0);
+        self.next += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    fn eat(&mut self, spelling: &str) -> bool {
+        let found = self.peek(0).is(spelling);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, spelling: &str) -> Checked<()> {
+        if self.eat(spelling) {
+            return Ok(());
+        }
+        let mistake = self.expected(&format!("`{spelling}`"));
+        Err(match (spelling, self.peek(0).kind) {
+            (")", Kind::End) => mistake
+                .help("inside `{ }` or `[ ]`, YAML cuts a value at a comma: quote the expression"),
+            _ => mistake,
+        })
+    }
+
+    fn expected(&self, what: &str) -> Mistake {
+        let token = self.peek(0);
+        if token.kind != Kind::End {
+            let message = format!("expected {what}, but found {}", excerpt(token.text));
+            return Mistake::new(&token.span(), message);
+        }
+        match self.tokens[..self.next].last() {
+            Some(last) => {
+                let message = format!("expected {what} after {}", excerpt(last.text));
+                Mistake::new(&last.span(), message)
+            }
+            None => Mistake::new(&token.span(), "the expression is empty"),
+        }
+    }
+}
+
+fn binary_operator(token: Token<'_>) -> Option<(Power, Form)> {
+    let compare = |comparison| (Power::Comparison, Form::Compare(comparison));
+    Some(match token.text {
+        _ if token.is("or") => (Power::Or, Form::Or),
+        _ if token.is("and") => (Power::And, Form::And),
+        "=" => compare(Comparison::Equal),
+        "!=" | "<>" => compare(Comparison::NotEqual),
+        "<" => compare(Comparison::Less),
+        "<=" => compare(Comparison::LessOrEqual),
+        ">" => compare(Comparison::Greater),
+        ">=" => compare(Comparison::GreaterOrEqual),
+        "||" => (Power::Concat, Form::Concat),
+        "+" => (Power::Sum, Form::Arithmetic(Arithmetic::Add)),
+        "-" => (Power::Sum, Form::Arithmetic(Arithmetic::Subtract)),
+        "*" => (Power::Product, Form::Arithmetic(Arithmetic::Multiply)),
+        "/" => (Power::Product, Form::Arithmetic(Arithmetic::Divide)),
+        "%" => (Power::Product, Form::Arithmetic(Arithmetic::Remainder)),
+        _ => return None,
+    })
+}
+
+/// Turns `a in b` into `a not in b`, which was written as one level.
+fn negate_if(negated: bool, tree: Box<Tree>) -> Box<Tree> {
+    if !negated {
+        return tree;
+    }
+    let (span, height) = (tree.span.clone(), tree.height);
+    Box::new(Tree { form: Form::Not, children: vec![*tree], span, height })
+}
+
+fn within_limit(tree: Box<Tree>) -> Parsed {
+    if tree.height > MOST_LEVELS { Err(too_deep(&tree.span)) } else { Ok(tree) }
+}
+
+fn too_deep(span: &super::mistake::Span) -> Mistake {
+    Mistake::new(span, format!("the expression is more than {MOST_LEVELS} levels deep"))
+        .help("compute parts of it with `set`; for a long chain of `or`, write `x in (a, b, ...)`")
+}

@@ -1,0 +1,182 @@
+//! What an operator can apply to: literals, names, calls, `case`, `cast` and prefixed operands.
+
+use super::lexer::{Kind, Token};
+use super::{Form, Parsed, Parser, Power, within_limit};
+use crate::data::Type;
+use crate::expr::interval::{Interval, Unit};
+use crate::expr::mistake::{Checked, Mistake};
+
+impl Parser<'_> {
+    pub(super) fn operand(&mut self) -> Parsed {
+        let (token, next) = (self.peek(0), self.peek(1));
+        let is_sign = token.is("-") || token.is("+");
+        if token.is("(") {
+            self.parenthesized()
+        } else if is_sign && next.kind != Kind::Number {
+            self.prefixed(Form::Sign { negative: token.is("-") }, Power::Sign)
+        } else if token.is("not") && self.operand_follows() {
+            self.prefixed(Form::Not, Power::Not)
+        } else if token.is("case") && self.operand_follows() && self.last_when > Some(self.next) {
+            self.case()
+        } else if token.is("cast") && next.is("(") {
+            self.cast()
+        } else if token.kind == Kind::Word && next.is("(") {
+            self.call()
+        } else {
+            self.leaf()
+        }
+    }
+
+    /// Whether the next word is followed by an operand, and so is a keyword and not a field.
+    fn operand_follows(&self) -> bool {
+        let next = self.peek(1);
+        match next.kind {
+            Kind::Symbol => matches!(next.text, "(" | "-" | "+"),
+            Kind::Word => {
+                let ends_operand = ["then", "else", "as"].iter().any(|word| next.is(word));
+                !ends_operand && self.operator_at(1).is_none()
+            }
+            kind => kind != Kind::End,
+        }
+    }
+
+    fn parenthesized(&mut self) -> Parsed {
+        let start = self.advance().start;
+        let mut inner = self.expression(Power::Lowest)?;
+        self.expect(")")?;
+        inner.span = start..self.end();
+        inner.height += 1;
+        within_limit(inner)
+    }
+
+    fn prefixed(&mut self, form: Form, power: Power) -> Parsed {
+        let (start, mut children) = (self.advance().start, Vec::new());
+        self.push_expression(&mut children, power)?;
+        self.finish(start, form, children)
+    }
+
+    fn case(&mut self) -> Parsed {
+        let (start, mut children) = (self.advance().start, Vec::new());
+        let has_subject = !self.peek(0).is("when");
+        if has_subject {
+            self.push_expression(&mut children, Power::Lowest)?;
+        }
+        self.expect("when")?;
+        loop {
+            self.push_expression(&mut children, Power::Lowest)?;
+            self.expect("then")?;
+            self.push_expression(&mut children, Power::Lowest)?;
+            if !self.eat("when") {
+                break;
+            }
+        }
+        if self.eat("else") {
+            self.push_expression(&mut children, Power::Lowest)?;
+        }
+        self.expect("end")?;
+        self.finish(start, Form::Case { has_subject }, children)
+    }
+
+    fn cast(&mut self) -> Parsed {
+        let (start, mut children) = (self.advance().start, Vec::new());
+        self.advance();
+        self.push_expression(&mut children, Power::Lowest)?;
+        self.expect("as")?;
+        let ty = self.type_name()?;
+        self.expect(")")?;
+        self.finish(start, Form::Cast(ty), children)
+    }
+
+    /// A type as a declaration names it, or by a usual SQL name.
+    pub(super) fn type_name(&mut self) -> Checked<Type> {
+        if self.peek(0).kind != Kind::Word {
+            return Err(self.expected("a type"));
+        }
+        let first = self.advance();
+        let mut name = first.text.to_lowercase();
+        if self.peek(0).is("(") {
+            while !name.ends_with(')') && self.peek(0).kind != Kind::End {
+                name += self.advance().text;
+            }
+        }
+        let ty = Type::from_foreign_name(&name).map_or_else(|| name.parse(), Ok);
+        ty.map_err(|message| Mistake::new(&(first.start..self.end()), message))
+    }
+
+    fn call(&mut self) -> Parsed {
+        let (name, mut children) = (self.advance(), Vec::new());
+        self.advance();
+        // `count(*)` is let through, to be told where aggregates go.
+        if self.peek(1).is(")") {
+            self.eat("*");
+        }
+        if !self.eat(")") {
+            self.list(&mut children)?;
+        }
+        self.finish(name.start, Form::Call(name.text.to_owned()), children)
+    }
+
+    fn leaf(&mut self) -> Parsed {
+        let (token, next) = (self.peek(0), self.peek(1));
+        if token.kind == Kind::End || token.kind == Kind::Symbol && !matches!(token.text, "-" | "+")
+        {
+            return Err(self.expected("a value"));
+        }
+        self.advance();
+        let form = match (token.kind, next.kind) {
+            (Kind::Number, _) => number("", token)?,
+            // The sign is part of the literal, or the smallest int could not be written.
+            (Kind::Symbol, _) => number(token.text, self.advance())?,
+            (Kind::Text, _) => Form::Literal(Type::String, token.unquoted()),
+            (Kind::QuotedName, _) => Form::QuotedName(token.unquoted()),
+            (Kind::Param, _) => Form::Param(token.text[1..].to_owned()),
+            (_, Kind::Text) if token.is("date") => {
+                Form::Literal(Type::Date, self.advance().unquoted())
+            }
+            (_, Kind::Text) if token.is("timestamp") => {
+                Form::Literal(Type::Timestamp, self.advance().unquoted())
+            }
+            (_, Kind::Text | Kind::Number) if token.is("interval") => self.interval()?,
+            (_, Kind::Param)
+                if ["date", "timestamp", "interval"].iter().any(|word| token.is(word)) =>
+            {
+                let message =
+                    format!("`{}` must be followed by a literal, not a param", token.text);
+                return Err(Mistake::new(&next.span(), message)
+                    .help("declare the param as a `date` or a `timestamp`, and use it alone"));
+            }
+            _ => Form::Word(token.text.to_owned()),
+        };
+        self.finish(token.start, form, Vec::new())
+    }
+
+    /// What follows `interval`: `'30 minutes'`, `'30' minute` or `30 minutes`.
+    fn interval(&mut self) -> Checked<Form> {
+        let amount = self.advance();
+        let mut text =
+            if amount.kind == Kind::Text { amount.unquoted() } else { amount.text.into() };
+        if Unit::named(self.peek(0).text).is_some() {
+            text = format!("{text} {}", self.advance().text);
+        }
+        text.parse().map(Form::Interval).map_err(|message: String| {
+            Mistake::new(&(amount.start..self.end()), message).help(Interval::EXAMPLES)
+        })
+    }
+}
+
+fn number(sign: &str, token: Token<'_>) -> Checked<Form> {
+    let text = format!("{sign}{}", token.text);
+    let ty = match text.split_once('.') {
+        _ if text.contains(['e', 'E']) => Type::Float,
+        None if text.parse::<i64>().is_ok() => Type::Int,
+        None => Type::Decimal(0),
+        Some((_, places)) if places.len() <= Type::MAX_SCALE.into() => {
+            Type::Decimal(places.len() as u8)
+        }
+        Some(_) => {
+            return Err(Mistake::new(&token.span(), "a decimal has at most 18 places")
+                .help("end the number in `e0` to make it a float"));
+        }
+    };
+    Ok(Form::Literal(ty, text))
+}

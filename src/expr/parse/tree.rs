@@ -1,0 +1,86 @@
+//! An expression as it was written, before names and types are known.
+
+use crate::data::Type;
+use crate::expr::interval::Interval;
+use crate::expr::mistake::Span;
+
+#[derive(Debug)]
+pub(in crate::expr) struct Tree {
+    pub form: Form,
+    /// In written order.
+    pub children: Vec<Tree>,
+    pub span: Span,
+    /// How many operations and parentheses its deepest part is inside.
+    pub(super) height: usize,
+}
+
+#[derive(Debug)]
+pub(in crate::expr) enum Form {
+    /// `12`, `'text'` or `date '2026-01-31'`: a type, and text to read as it.
+    Literal(Type, String),
+    Interval(Interval),
+    /// A field, or else `null`, `true` or `false`.
+    Word(String),
+    QuotedName(String),
+    Param(String),
+    Sign {
+        negative: bool,
+    },
+    Not,
+    And,
+    Or,
+    Arithmetic(Arithmetic),
+    /// The child plus an interval.
+    Shift(Interval),
+    Concat,
+    Compare(Comparison),
+    IsNull,
+    IsDistinct,
+    /// The value, then the list.
+    In,
+    Between,
+    /// The text, the pattern and any escape.
+    Like {
+        ignore_case: bool,
+    },
+    /// Any subject, each `when` with its `then`, and any `else`.
+    Case {
+        has_subject: bool,
+    },
+    Cast(Type),
+    /// A function, by its name as it was written.
+    Call(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::expr) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::expr) enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Tree {
+    /// Adds the names that it uses as fields, in written order.
+    pub fn collect_names(&self, names: &mut Vec<String>) {
+        let is_value = |word: &str| ["null", "true", "false"].contains(&&*word.to_lowercase());
+        match &self.form {
+            Form::Word(word) if is_value(word) => {}
+            Form::Word(name) | Form::QuotedName(name) if !names.contains(name) => {
+                names.push(name.clone());
+            }
+            _ => self.children.iter().for_each(|child| child.collect_names(names)),
+        }
+    }
+}
