@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::{Binder, Bound, Declared};
 use crate::data::json::{Found, Path, Selector};
-use crate::data::{Column, Failure, Nulls, Type, Values, excerpt};
+use crate::data::{Column, Failure, Type, excerpt};
 use crate::syntax::Located;
 
 #[derive(Debug, Clone)]
@@ -64,8 +64,10 @@ impl JsonFields {
         &self.selector
     }
 
-    pub fn path(&self, field: usize) -> &Path {
-        &self.fields[field].path
+    /// The path of a field of type `json`, whose value is taken as it is.
+    pub fn json_path(&self, field: usize) -> Option<&Path> {
+        let JsonField { declared, path, .. } = &self.fields[field];
+        (declared.field.ty == Type::Json).then_some(path)
     }
 
     /// One column for each declaration, with a row for each of `texts`. Blank text gives nulls.
@@ -111,7 +113,7 @@ impl JsonField {
     ) -> Column<'a> {
         let declared = &self.declared;
         if declared.field.ty == Type::Json {
-            let column = text_column(values.map(Found::json));
+            let column = values.map(Found::json).collect();
             declared.check_required(&column, failures);
             return column;
         }
@@ -121,7 +123,7 @@ impl JsonField {
                 None
             })
         };
-        declared.convert(text_column(values.enumerate().map(text)), failures)
+        declared.convert(values.enumerate().map(text).collect(), failures)
     }
 
     #[cold]
@@ -129,16 +131,4 @@ impl JsonField {
         let field = &self.declared.field;
         Failure::new(row, format!("field `{}` is declared {}, but {reason}", field.name, field.ty))
     }
-}
-
-#[inline]
-fn text_column<'a>(texts: impl ExactSizeIterator<Item = Option<&'a str>>) -> Column<'a> {
-    let mut nulls = Nulls::default();
-    let text = |(row, text): (usize, Option<&'a str>)| {
-        text.unwrap_or_else(|| {
-            nulls.set(row);
-            ""
-        })
-    };
-    Column::new(Values::Text(texts.enumerate().map(text).collect()), nulls)
 }

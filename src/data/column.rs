@@ -256,6 +256,21 @@ impl<'a> Column<'a> {
     }
 }
 
+/// A text column, with a null for each `None`.
+impl<'a> FromIterator<Option<&'a str>> for Column<'a> {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Option<&'a str>>>(texts: I) -> Self {
+        let mut nulls = Nulls::default();
+        let text = |(row, text): (usize, Option<&'a str>)| {
+            text.unwrap_or_else(|| {
+                nulls.set(row);
+                ""
+            })
+        };
+        Self::new(Values::Text(texts.into_iter().enumerate().map(text).collect()), nulls)
+    }
+}
+
 /// A value that outlives any batch, such as a literal or a param.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum OwnedValue {

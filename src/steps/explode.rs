@@ -12,7 +12,7 @@ use super::scope::{Accepted, Source};
 use super::{JoinTables, Kernel, Next, Scope, Step, listed};
 use crate::bind::{Bound, Reported};
 use crate::data::text::TextParser;
-use crate::data::{Batch, Column, Failure, Type, Value, Values, excerpt, json};
+use crate::data::{Batch, Column, Failure, Type, Values, excerpt, json};
 use crate::error::Result;
 use crate::syntax::Located;
 
@@ -51,13 +51,13 @@ enum Empty {
 
 #[derive(Debug, Clone)]
 pub(super) struct Explode {
-    source: Source,
+    pub source: Source,
     /// Reads the items of a list of scalars back from their JSON text.
     parser: Option<TextParser>,
     empty: Empty,
     on_error: OnError,
     batch_rows: usize,
-    layout: Layout,
+    pub layout: Layout,
 }
 
 const ITEM: usize = 0;
@@ -105,10 +105,15 @@ impl<T> Default for Items<T> {
 }
 
 impl Explode {
-    /// Cuts the items of all `rows` into batches.
+    /// The output position of the items, if they are JSON text and are read further on.
+    pub fn json_item_position(&self) -> Option<usize> {
+        self.layout.position(ITEM).filter(|_| self.parser.is_none())
+    }
+
+    /// Cuts the items of the given rows into batches.
     pub fn for_each_batch<T>(
         &self,
-        rows: impl Iterator<Item = Result<impl Iterator<Item = T>, String>>,
+        rows: impl Iterator<Item = (u32, Result<impl Iterator<Item = T>, String>)>,
         mut emit: impl FnMut(Items<T>) -> Result<()>,
     ) -> Result<()> {
         let mut pending = Items::default();
@@ -117,7 +122,7 @@ impl Explode {
             pending.items.push(item);
             if pending.items.len() < self.batch_rows { Ok(()) } else { emit(take(pending)) }
         };
-        for (row, items) in (0..).zip(rows) {
+        for (row, items) in rows {
             let mut placeholder = self.empty == Empty::Keep || items.is_err();
             match items {
                 Ok(items) => {
@@ -153,7 +158,7 @@ impl Explode {
         let json = match text.trim_ascii() {
             "" | "null" => "[]",
             json if self.source.ty != Type::String => json,
-            _ => json::validate(text).map_err(|problem| format!("field `{name}`: {problem}"))?,
+            _ => json::validate(text).map_err(|reason| self.source.not_json(text, &reason))?,
         };
         json::Items::of(json).ok_or_else(|| {
             let json = excerpt(json);
@@ -165,20 +170,11 @@ impl Explode {
         if !self.layout.wanted()[ITEM] {
             return Column::default();
         }
-        let mut texts = Column::with_capacity(&Type::String, items.items.len());
-        for item in &items.items {
-            let text = match item.filter(|&item| item != "null") {
-                Some(item) if self.parser.is_some() => {
-                    json::scalar_text(item, arena).ok().flatten()
-                }
-                json => json,
-            };
-            texts.push(text.map_or(Value::Null, Value::Text));
-        }
-        match &self.parser {
-            Some(parser) => parser.parse_column(&self.source.name, texts, &mut items.failures),
-            None => texts,
-        }
+        let texts = items.items.iter().map(|item| item.filter(|&item| item != "null"));
+        let Some(parser) = &self.parser else { return texts.collect() };
+        // `collect` wrote these items, so each is a scalar.
+        let texts = texts.map(|item| json::scalar_text(item?, arena).ok()?).collect();
+        parser.parse_column(&self.source.name, texts, &mut items.failures)
     }
 }
 
@@ -206,7 +202,7 @@ impl Kernel for ExplodeKernel<'_> {
         let step = self.step;
         let mut numbering = Numbering::default();
         let rows = batch.columns[step.source.position].texts().iter().map(|text| step.items(text));
-        step.for_each_batch(rows, |items| {
+        step.for_each_batch((0..).zip(rows), |items| {
             self.arena.reset();
             let mut items: Items<&str> = items;
             let positions = step.positions(&items, &mut numbering);

@@ -9,7 +9,8 @@ use super::next::OnError;
 use super::scope::{Accepted, Source};
 use super::{JoinTables, Kernel, Next, Scope, Step};
 use crate::bind::{Bound, Declarations, JsonFields, Locator};
-use crate::data::{Batch, Type};
+use crate::data::json::{Selection, Selector};
+use crate::data::{Batch, Failure, Type, excerpt};
 use crate::error::Result;
 use crate::syntax::Located;
 
@@ -32,12 +33,12 @@ pub(crate) struct Args {
     on_error: OnError,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct JsonExtract {
-    source: Source,
-    fields: JsonFields,
-    on_error: OnError,
-    layout: Layout,
+    pub source: Source,
+    pub fields: JsonFields,
+    pub on_error: OnError,
+    pub layout: Layout,
 }
 
 pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<JsonExtract> {
@@ -49,6 +50,26 @@ pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<JsonExtract> {
     let declared = scope.write_declared(&args.fields, Locator::Path)?;
     let fields = JsonFields::bind(declared, scope.binder)?;
     Ok(JsonExtract { source: source?, fields, on_error: args.on_error, layout: scope.layout() })
+}
+
+impl Source {
+    /// Runs a selector over this field's texts.
+    pub fn select_json<'a>(
+        &self,
+        selector: &Selector,
+        batch: &Batch<'a>,
+        failures: &mut Vec<Failure>,
+    ) -> Selection<'a> {
+        let texts = batch.columns[self.position].texts();
+        selector.select(texts, |row, reason| {
+            failures.push(Failure::new(row, self.not_json(texts[row], &reason)));
+        })
+    }
+
+    #[cold]
+    pub fn not_json(&self, text: &str, reason: &str) -> String {
+        format!("field `{}`: {} is not JSON: {reason}", self.name, excerpt(text))
+    }
 }
 
 impl Step for JsonExtract {
@@ -77,8 +98,9 @@ impl Kernel for JsonKernel<'_> {
         self.arena.reset();
         let JsonExtract { source, fields, on_error, layout } = self.step;
         let mut failures = Vec::new();
-        let texts = batch.columns[source.position].texts();
-        let written = fields.extract(texts, &self.arena, &mut failures);
+        let selection = source.select_json(fields.selector(), &batch, &mut failures);
+        let written = fields.convert(selection.rows(), &self.arena, &mut failures);
+        drop(selection);
         next.push_written(batch, layout, written, failures, *on_error)
     }
 }

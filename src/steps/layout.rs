@@ -59,6 +59,14 @@ impl Layout {
         self.slots.iter().position(|&slot| slot == Slot::Written(written))
     }
 
+    /// The written column that stands at an output position, if one does.
+    pub fn written_at(&self, position: usize) -> Option<usize> {
+        match self.slots[position] {
+            Slot::Written(written) => Some(written),
+            Slot::Kept(_) | Slot::Dead => None,
+        }
+    }
+
     /// Whether an input column is read further on.
     pub fn passes(&self, input: usize) -> bool {
         self.slots.contains(&Slot::Kept(input))

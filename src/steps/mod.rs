@@ -14,6 +14,7 @@ mod fields;
 mod filter;
 mod joined;
 mod json_extract;
+mod json_items;
 mod kv_extract;
 mod layout;
 mod next;

@@ -102,6 +102,13 @@ impl<'r, 'p> Next<'r, 'p> {
         }
     }
 
+    /// For a kernel that also does the following step's work: counts the `records` that it passes
+    /// to that step, and gives what takes that step's results.
+    pub fn bypass(&mut self, records: usize) -> Next<'_, 'p> {
+        *self.passed += records as u64;
+        self.following().expect("a fused step stays in the chain").1
+    }
+
     fn following(&mut self) -> Option<(&mut (dyn Kernel + 'p), Next<'_, 'p>)> {
         let (Stage { name, kernel, passed }, rest) = self.rest.split_first_mut()?;
         let next = Next { step: name, passed, rest, sink: self.sink, rejections: self.rejections };

@@ -1,15 +1,16 @@
 //! `regex-extract`: one string field for each named group.
 
-use regex::{CaptureLocations, Regex};
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::layout::Layout;
 use super::next::OnError;
+use super::pattern::{self, Extractor, Matcher};
 use super::scope::{Accepted, Source};
-use super::{JoinTables, Kernel, Next, Scope, Step, pattern};
+use super::{JoinTables, Kernel, Next, Scope, Step};
 use crate::bind::Bound;
-use crate::data::{Batch, Column, Failure, Type, Value, excerpt};
+use crate::data::{Batch, Column, Failure, Nulls, Type, Values, excerpt};
 use crate::error::Result;
 use crate::syntax::Located;
 
@@ -34,9 +35,8 @@ pub(crate) struct Args {
 #[derive(Debug)]
 pub(super) struct RegexExtract {
     source: Source,
-    regex: Regex,
-    /// For each written column, its group's number.
-    groups: Vec<usize>,
+    /// It gives a group for each written column.
+    extractor: Extractor,
     on_error: OnError,
     layout: Layout,
 }
@@ -51,8 +51,8 @@ pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<RegexExtract> {
     for name in names {
         scope.write(&Located { value: name.into(), place: args.pattern.place }, Ok(Type::String));
     }
-    let layout = scope.layout();
-    Ok(RegexExtract { source: source?, regex, groups, on_error: args.on_error, layout })
+    let (extractor, layout) = (Extractor::new(regex, groups), scope.layout());
+    Ok(RegexExtract { source: source?, extractor, on_error: args.on_error, layout })
 }
 
 fn compile(pattern: &Located<String>, scope: &mut Scope<'_>) -> Bound<Regex> {
@@ -89,37 +89,37 @@ impl Step for RegexExtract {
     }
 
     fn kernel<'p>(&'p self, _: &'p JoinTables) -> Box<dyn Kernel + 'p> {
-        // A clone has scratch space of its own, which no other thread contends for.
-        let regex = self.regex.clone();
-        Box::new(RegexKernel { step: self, locations: regex.capture_locations(), regex })
+        Box::new(RegexKernel { step: self, matcher: self.extractor.matcher() })
     }
 }
 
 struct RegexKernel<'p> {
     step: &'p RegexExtract,
-    regex: Regex,
-    locations: CaptureLocations,
+    matcher: Matcher<'p>,
 }
 
 impl Kernel for RegexKernel<'_> {
     fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()> {
         let step = self.step;
         let source = &batch.columns[step.source.position];
-        let column = |_| Column::with_capacity(&Type::String, batch.len());
-        let mut written: Vec<_> = step.groups.iter().map(column).collect();
+        let blank = |_| (vec![""; batch.len()], source.nulls.clone());
+        let mut columns: Vec<(_, Nulls)> = step.layout.wanted().iter().map(blank).collect();
         let mut failures = Vec::new();
-        for (row, text) in source.texts().iter().enumerate() {
-            let null = source.nulls.get(row);
-            let matched = !null && self.regex.captures_read(&mut self.locations, text).is_some();
-            if !null && !matched {
+        let rows = source.texts().iter().enumerate().filter(|(row, _)| !source.nulls.get(*row));
+        for (row, text) in rows {
+            let Some(groups) = self.matcher.find(text) else {
                 failures.push(step.mismatch(row, text));
-            }
-            for (column, &group) in written.iter_mut().zip(&step.groups) {
-                let span = self.locations.get(group).filter(|_| matched);
-                column
-                    .push(span.map_or(Value::Null, |(start, end)| Value::Text(&text[start..end])));
+                continue;
+            };
+            for ((texts, nulls), group) in columns.iter_mut().zip(groups) {
+                match group {
+                    Some(group) => texts[row] = group,
+                    None => nulls.set(row),
+                }
             }
         }
+        let column = |(texts, nulls)| Column::new(Values::Text(texts), nulls);
+        let written = columns.into_iter().map(column).collect();
         next.push_written(batch, &step.layout, written, failures, step.on_error)
     }
 }

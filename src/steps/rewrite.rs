@@ -6,23 +6,35 @@ use std::any::Any;
 
 use super::Step;
 use super::case::ChangeCase;
+use super::json_items::JsonItems;
 use super::tokenize::Tokenize;
 
 /// It comes after liveness, on which the rules depend.
-pub(super) fn apply(mut steps: &mut [Box<dyn Step>]) {
-    while let Some((first, rest)) = steps.split_first_mut() {
-        change_case_before_tokenizing(first, rest);
-        steps = rest;
+pub(super) fn apply(steps: &mut [Box<dyn Step>]) {
+    for first in 0..steps.len() {
+        change_case_before_tokenizing(&mut steps[first..]);
+        if let Some(fused) = read_json_items_in_one_pass(&mut steps[first..]) {
+            steps[first] = Box::new(fused);
+        }
     }
 }
 
 /// One pass over a whole text is cheaper than one over each token.
-fn change_case_before_tokenizing(first: &mut Box<dyn Step>, rest: &mut [Box<dyn Step>]) {
-    if let Some(tokenize) = kind::<Tokenize>(first)
-        && let Some(change) = rest.first_mut().and_then(kind::<ChangeCase>)
+fn change_case_before_tokenizing(steps: &mut [Box<dyn Step>]) {
+    if let [first, second, ..] = steps
+        && let (Some(tokenize), Some(change)) =
+            (kind::<Tokenize>(first), kind::<ChangeCase>(second))
     {
         tokenize.take_over_case(|tokens| change.hand_over(tokens));
     }
+}
+
+fn read_json_items_in_one_pass(steps: &mut [Box<dyn Step>]) -> Option<JsonItems> {
+    let [first, second, rest @ ..] = steps else { return None };
+    if let Some(explode) = kind(first) {
+        return JsonItems::new(None, explode, kind(second)?);
+    }
+    JsonItems::new(Some(kind(first)?), kind(second)?, kind(rest.first_mut()?)?)
 }
 
 fn kind<S: Step>(step: &mut Box<dyn Step>) -> Option<&mut S> {

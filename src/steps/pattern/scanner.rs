@@ -1,0 +1,169 @@
+//! Runs a compiled pattern. It tries the ways to match in the order that the `regex` crate prefers
+//! them, so the first one that works gives the same groups.
+
+use regex_syntax::hir::Look;
+
+use super::class::Class;
+use super::program::Op;
+
+/// How often a search may go back before it gives up. This keeps its time linear in the text.
+const MOST_RETRIES: usize = 48;
+
+/// How many untried choices a search may hold before it gives up.
+const MOST_CHOICES: usize = 256;
+
+/// The mark of a group that took no part in the match.
+pub(super) const UNSET: usize = usize::MAX;
+
+/// A way to go on after a failure.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Choice<'p> {
+    Resume {
+        op: usize,
+        at: usize,
+    },
+    /// Ends a run, which reached `at`, earlier, but not before `floor`. `op` follows the run.
+    Shorten {
+        op: usize,
+        at: usize,
+        floor: usize,
+        follow: &'p Class,
+    },
+    /// Takes one more character into the lazy run at `op`.
+    Lengthen {
+        op: usize,
+        at: usize,
+        class: &'p Class,
+    },
+    Restore {
+        mark: usize,
+        value: usize,
+    },
+}
+
+pub(super) struct Scanner<'p> {
+    ops: &'p [Op],
+    choices: Vec<Choice<'p>>,
+}
+
+impl<'p> Scanner<'p> {
+    pub fn new(ops: &'p [Op]) -> Self {
+        Self { ops, choices: Vec::new() }
+    }
+
+    /// Whether `text` matches, with its groups in `marks`. `None` if the search gave up.
+    #[inline]
+    pub fn search(&mut self, text: &str, marks: &mut [usize]) -> Option<bool> {
+        marks.fill(UNSET);
+        self.choices.clear();
+        let (mut op, mut at) = (0, 0);
+        for _ in 0..MOST_RETRIES {
+            if self.advance(text, marks, op, at)? {
+                return Some(true);
+            }
+            match self.go_back(text, marks) {
+                Some(choice) => (op, at) = choice,
+                None => return Some(false),
+            }
+        }
+        None
+    }
+
+    /// Runs the ops from `next` on, and tells whether the pattern's end was reached.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        text: &str,
+        marks: &mut [usize],
+        mut next: usize,
+        mut at: usize,
+    ) -> Option<bool> {
+        let (ops, bytes) = (self.ops, text.as_bytes());
+        while let Some(op) = ops.get(next) {
+            next += 1;
+            let reached = match op {
+                Op::Byte(byte) => (bytes.get(at) == Some(byte)).then_some(at + 1),
+                Op::Literal(literal) => after_literal(bytes, at, literal),
+                Op::Exactly(class, count) => (0..*count).try_fold(at, |at, _| class.step(text, at)),
+                Op::Run { class, least, follow } => {
+                    let (floor, end) = (at + least, class.run(text, at));
+                    if let Some(follow) = follow {
+                        self.offer(Choice::Shorten { op: next, at: end, floor, follow })?;
+                    }
+                    (end >= floor).then_some(end)
+                }
+                Op::Lazy { class, sure } => {
+                    let end = sure.run(text, at);
+                    self.offer(Choice::Lengthen { op: next - 1, at: end, class })?;
+                    Some(end)
+                }
+                &Op::Mark(mark) => {
+                    marks[mark] = at;
+                    continue;
+                }
+                &Op::TentativeMark(mark) => {
+                    let value = std::mem::replace(&mut marks[mark], at);
+                    self.offer(Choice::Restore { mark, value })?;
+                    continue;
+                }
+                &Op::Either(first, second) => {
+                    self.offer(Choice::Resume { op: second, at })?;
+                    next = first;
+                    continue;
+                }
+                &Op::Jump(target) => {
+                    next = target;
+                    continue;
+                }
+                Op::Look(Look::Start) => (at == 0).then_some(at),
+                Op::Look(Look::End) => (at == text.len()).then_some(at),
+                Op::Look(_) => is_word_boundary(text, at).then_some(at),
+            };
+            match reached {
+                Some(reached) => at = reached,
+                None => return Some(false),
+            }
+        }
+        Some(true)
+    }
+
+    #[inline]
+    fn offer(&mut self, choice: Choice<'p>) -> Option<()> {
+        (self.choices.len() < MOST_CHOICES).then(|| self.choices.push(choice))
+    }
+
+    /// The op and position of the latest choice that is still open.
+    fn go_back(&mut self, text: &str, marks: &mut [usize]) -> Option<(usize, usize)> {
+        loop {
+            match self.choices.pop()? {
+                Choice::Resume { op, at } => return Some((op, at)),
+                Choice::Shorten { op, at, floor, follow } => {
+                    if let Some(at) = (floor..at).rfind(|&at| follow.step(text, at).is_some()) {
+                        self.choices.push(Choice::Shorten { op, at, floor, follow });
+                        return Some((op, at));
+                    }
+                }
+                Choice::Lengthen { op, at, class } => {
+                    if let Some(at) = class.step(text, at) {
+                        return Some((op, at));
+                    }
+                }
+                Choice::Restore { mark, value } => marks[mark] = value,
+            }
+        }
+    }
+}
+
+/// Literals are short, so a loop beats a call to `memcmp`.
+#[inline(always)]
+fn after_literal(text: &[u8], at: usize, literal: &[u8]) -> Option<usize> {
+    let here = text.get(at..at + literal.len())?;
+    here.iter().zip(literal).all(|(found, wanted)| found == wanted).then_some(at + literal.len())
+}
+
+#[inline(never)]
+fn is_word_boundary(text: &str, at: usize) -> bool {
+    let (before, after) = text.split_at(at);
+    let is_word = |character: Option<char>| character.is_some_and(regex_syntax::is_word_character);
+    is_word(before.chars().next_back()) != is_word(after.chars().next())
+}
