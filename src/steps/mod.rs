@@ -28,6 +28,8 @@ mod set;
 mod split;
 mod tables;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod tokenize;
 mod trim;
 

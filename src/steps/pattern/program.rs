@@ -9,6 +9,7 @@ use super::class::Class;
 
 /// Larger patterns are left to the `regex` crate.
 const MOST_OPS: usize = 200;
+const MOST_PATTERN_BYTES: usize = 4096;
 
 #[derive(Debug, Clone)]
 #[repr(u8)] // A plain tag makes the dispatch one load and one jump.
@@ -42,6 +43,9 @@ pub(super) enum Op {
 /// The ops for a search with `pattern`, which put the span of `groups[i]` in marks `2i` and
 /// `2i + 1`. `None` if the pattern needs the `regex` crate.
 pub(super) fn compile(pattern: &str, groups: &[usize]) -> Option<Vec<Op>> {
+    if pattern.len() > MOST_PATTERN_BYTES {
+        return None;
+    }
     let hir = regex_syntax::parse(pattern).ok()?;
     let mut compiler = Compiler { ops: Vec::new(), groups, branches: 0 };
     if !hir.properties().look_set_prefix().contains(Look::Start) {
