@@ -2,4 +2,5 @@
 
 mod cases;
 mod examples;
+mod model;
 mod support;

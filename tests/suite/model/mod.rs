@@ -1,0 +1,134 @@
+//! Compares the binary with a naive model, on random jobs and data, under every strategy.
+//!
+//! A job is made up one piece at a time. Each piece writes its YAML and at once applies itself to
+//! the records in a [`flow::Flow`], one by one, in the plainest way. So the next piece can draw its
+//! literals, join keys and split points from records that really reach it. The model shares no
+//! code with the crate.
+//!
+//! `MODEL_JOBS=5000` tries more jobs. `MODEL_SEED=17` starts at that seed, and alone tries only it.
+
+mod aggregates;
+mod exact;
+mod expr;
+mod flow;
+mod input;
+mod job;
+mod join;
+mod key;
+mod output;
+mod sample;
+mod stage;
+mod steps;
+mod value;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::{env, fs};
+
+use rayon::prelude::*;
+use serde_json::Value as Json;
+
+use self::job::{Job, Success};
+use crate::support::{Outcome, Scratch, Strategy, assert_no_faults, same_bytes};
+
+const DEFAULT_JOBS: u64 = 200;
+/// Only so many failures are shown with their job and input.
+const SHOWN_IN_FULL: usize = 3;
+
+fn check(job: &Job, strategy: Strategy) -> Result<(), String> {
+    let scratch = Scratch::new();
+    for (name, text) in &job.files {
+        scratch.write(name, text);
+    }
+    let mut command = scratch.command("run job.yaml --quiet --report report.json");
+    strategy.apply(&mut command, job.input_bytes());
+    let outcome = Outcome::of(&mut command, b"");
+    match &job.result {
+        Ok(success) if outcome.exit == Some(0) => {
+            success.output.check(&scratch, &outcome.stdout)?;
+            check_rejects(success, &scratch)?;
+            check_counters(success, &scratch)
+        }
+        Ok(_) => Err(format!("should succeed: {outcome}")),
+        Err(failure) if outcome.exit != Some(1) || !outcome.stderr.contains(&failure.says) => {
+            Err(format!("should fail, as {}, and say {:?}: {outcome}", failure.cause, failure.says))
+        }
+        Err(_) if scratch.path(output::PATH).exists() => Err("failed, but left an output".into()),
+        Err(_) => Ok(()),
+    }
+}
+
+/// The wording of `error` is not the model's business, so it is left out.
+fn check_rejects(success: &Success, scratch: &Scratch) -> Result<(), String> {
+    let text = fs::read_to_string(scratch.path(job::REJECTS)).map_err(|e| e.to_string())?;
+    let mut found = String::new();
+    for line in text.lines() {
+        let reject: Json = serde_json::from_str(line).map_err(|e| format!("{e}: {line}"))?;
+        let facts = ["file", "line", "step", "record"].map(|key| reject[key].clone());
+        writeln!(found, "{}", Json::from(facts.to_vec())).expect("a write to memory");
+    }
+    same_bytes(job::REJECTS, found.as_bytes(), success.rejects.as_bytes())
+}
+
+fn check_counters(success: &Success, scratch: &Scratch) -> Result<(), String> {
+    let report = fs::read(scratch.path("report.json")).map_err(|e| e.to_string())?;
+    let mut report: Json = serde_json::from_slice(&report).map_err(|e| e.to_string())?;
+    let mut found: BTreeMap<String, usize> =
+        serde_json::from_value(report["counters"].take()).map_err(|e| e.to_string())?;
+    found.retain(|name, count| *count > 0 && name != "spilled_bytes");
+    if found != success.counters {
+        return Err(format!("counters differ\n found: {found:?}\nwanted: {:?}", success.counters));
+    }
+    Ok(())
+}
+
+fn first_fault(seed: u64) -> Option<String> {
+    let job = Job::random(seed);
+    Strategy::ALL.into_iter().find_map(|strategy| {
+        let fault = check(&job, strategy).err()?;
+        let tuning = strategy.tuning(job.input_bytes());
+        Some(format!("FAILED MODEL_SEED={seed} [{strategy:?} {tuning}] {fault}"))
+    })
+}
+
+/// The job and its input, which are also saved for a run by hand.
+fn evidence(seed: u64) -> String {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("model-{seed}"));
+    fs::create_dir_all(folder.join("in")).expect("a folder for the failing job");
+    let mut shown = format!("\nsaved in {}", folder.display());
+    for (name, text) in Job::random(seed).files.iter().rev() {
+        fs::write(folder.join(name), text).expect("a copy of the failing job");
+        write!(shown, "\n--- {name}\n{text:.3000}").expect("a write to memory");
+    }
+    shown
+}
+
+fn setting(name: &str) -> Option<u64> {
+    env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is a number")))
+}
+
+#[test]
+fn random_jobs_agree_with_the_model() {
+    let first = setting("MODEL_SEED");
+    let jobs = setting("MODEL_JOBS").unwrap_or(if first.is_some() { 1 } else { DEFAULT_JOBS });
+    let seeds = first.unwrap_or(0)..first.unwrap_or(0) + jobs;
+    let mut faults: Vec<_> =
+        seeds.into_par_iter().filter_map(|seed| Some((seed, first_fault(seed)?))).collect();
+    for (seed, fault) in faults.iter_mut().take(SHOWN_IN_FULL) {
+        fault.push_str(&evidence(*seed));
+    }
+    let faults: Vec<_> = faults.into_iter().map(|(_, fault)| fault).collect();
+    assert_no_faults(&faults, jobs as usize);
+}
+
+/// Agreement on jobs that all fail, or give nothing, would show little.
+#[test]
+fn random_jobs_mostly_give_records_and_some_fail() {
+    let results: Vec<_> = (0..100).map(|seed| Job::random(seed).result).collect();
+    let counted = |name| {
+        results.iter().flatten().filter(|success| success.counters.contains_key(name)).count()
+    };
+    assert!(counted("output_records") >= 70, "{} give records", counted("output_records"));
+    assert!(counted("bad_records") >= 15, "{} have bad records", counted("bad_records"));
+    assert!(results.iter().any(Result::is_err));
+}
