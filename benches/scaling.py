@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Measure how keyfold scales, and print a Markdown table.
+
+threads: --threads against one. size: ten times --scale against --scale. start: a job on ten lines.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from measure import KEYFOLD, Trial, add_common_options, take_turns, trial
+from workloads import WORKLOADS, select
+
+AGGREGATING = ["word-count", "book-tags", "stations", "access-log", "customers"]
+LIMITED = ["total-sort-128m", "customers-128m"]
+START_RUNS = 100
+
+
+def finish(trials: list[Trial], runs: int) -> None:
+    take_turns(trials, runs)
+    for each in trials:
+        if each.error:
+            raise SystemExit(f"{each.workload.job}: {each.error}")
+
+
+def threads(args: argparse.Namespace) -> None:
+    print(f"| workload | 1 thread | {args.threads} threads | speed-up |\n|---|--:|--:|--:|")
+    for name in select(args.names or AGGREGATING):
+        one, many = (trial(KEYFOLD, WORKLOADS[name], args, args.scale, count) for count in (1, args.threads))
+        finish([one, many], args.runs)
+        if len(one.digests | many.digests) != 1:
+            raise SystemExit(f"{name}: the output depends on the threads")
+        print(
+            f"| {name} | {one.seconds:.2f} s | {many.seconds:.2f} s | {one.seconds / many.seconds:.2f}× |", flush=True
+        )
+
+
+def size(args: argparse.Namespace) -> None:
+    scales = (args.scale, args.scale * 10)
+    print(f"| workload | scale {scales[0]:g} | scale {scales[1]:g} | time |\n|---|--:|--:|--:|")
+    for name in select(args.names or LIMITED):
+        small, large = (trial(KEYFOLD, WORKLOADS[name], args, scale, args.threads) for scale in scales)
+        finish([small, large], args.runs)
+        cells = " | ".join(f"{each.seconds:.2f} s, {each.peak_mib} MiB" for each in (small, large))
+        print(f"| {name} | {cells} | {large.seconds / small.seconds:.1f}× |", flush=True)
+
+
+def start(args: argparse.Namespace) -> None:
+    with tempfile.NamedTemporaryFile("w") as source:
+        source.writelines(f"line {number} of a job that is over at once\n" for number in range(10))
+        source.flush()
+        tiny = Trial(KEYFOLD, WORKLOADS["word-count"], source.name, None, args.threads, args.keyfold)
+        finish([tiny], START_RUNS)
+    print(f"| job | median of {START_RUNS} runs |\n|---|--:|")
+    print(f"| word-count on ten lines | {tiny.seconds * 1000:.1f} ms |")
+
+
+def main() -> None:
+    measures = {"threads": threads, "size": size, "start": start}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=measures)
+    defaults = f"default: {' '.join(AGGREGATING)} for threads; {' '.join(LIMITED)} for size"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"workloads or tiers ({defaults})")
+    parser.add_argument("--keyfold", type=Path, required=True, help="the release binary")
+    add_common_options(parser)
+    args = parser.parse_intermixed_args()
+    measures[args.measure](args)
+
+
+if __name__ == "__main__":
+    main()

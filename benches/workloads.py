@@ -1,0 +1,69 @@
+"""What is measured: each workload is a job, an input and the peers that it runs beside."""
+
+from dataclasses import dataclass
+
+# GNU sort only sorts. Polars has no memory limit, and ClickHouse took over 700 MiB when told to spill at 32.
+DUCKDB = ("duckdb",)
+DATABASES = ("duckdb", "clickhouse")
+ENGINES = ("duckdb", "clickhouse", "polars")
+
+
+@dataclass(frozen=True)
+class Workload:
+    job: str
+    """The name of a file in jobs/, and of the peers' queries."""
+    input: str
+    """One of data.INPUTS."""
+    peers: tuple[str, ...] = DUCKDB
+    memory_mib: int | None = None
+    table: str | None = None
+    """A second input. The job calls the table by this file's stem."""
+    piped: bool = False
+
+
+TIERS: dict[str, dict[str, Workload]] = {
+    "core": {
+        "word-count": Workload("word-count", "words.txt", ENGINES),
+        "book-tags": Workload("book-tags", "books.jsonl", ENGINES),
+        "total-sort": Workload("total-sort", "records.txt", (*ENGINES, "gnu")),
+        "secondary-sort": Workload("secondary-sort", "readings.txt", (*ENGINES, "gnu")),
+        "stations": Workload("stations", "measurements.txt", ENGINES),
+        "access-log": Workload("access-log", "access.log", ENGINES),
+        "customers": Workload("customers", "orders.csv", ENGINES),
+        "total-sort-128m": Workload("total-sort", "records.txt", ("duckdb", "gnu"), memory_mib=128),
+        "customers-128m": Workload("customers", "orders.csv", memory_mib=128),
+    },
+    "features": {
+        "large-join": Workload("large-join", "orders.csv", DATABASES, table="accounts.csv"),
+        "sessions": Workload("sessions", "clicks.csv", DATABASES),
+        "large-join-128m": Workload("large-join", "orders.csv", memory_mib=128, table="accounts.csv"),
+        "sessions-128m": Workload("sessions", "clicks.csv", memory_mib=128),
+        "gzip-json": Workload("gzip-json", "events", DATABASES),
+        "parquet": Workload("parquet", "sales.parquet", DATABASES),
+    },
+    "shapes": {
+        "long-keys-sort": Workload("total-sort", "long-keys.txt"),
+        "long-keys-count": Workload("line-count", "long-keys.txt"),
+        "sorted": Workload("total-sort", "ascending.txt"),
+        "reversed": Workload("total-sort", "descending.txt"),
+        "one-key": Workload("stations", "one-station.txt"),
+        "distinct-keys": Workload("line-count", "distinct-keys.txt"),
+        "non-ascii": Workload("word-count", "non-ascii.txt"),
+        "float-sums": Workload("float-sums", "floats.csv"),
+        "crlf": Workload("customers", "crlf-orders.csv"),
+        "wide-csv": Workload("wide-csv", "wide.csv"),
+        "pipe": Workload("stations", "piped-measurements.txt", piped=True),
+        "small-files": Workload("stations", "small-files"),
+    },
+}
+
+WORKLOADS = {name: workload for tier in TIERS.values() for name, workload in tier.items()}
+
+
+def select(names: list[str]) -> list[str]:
+    """The workloads that these names of workloads and tiers, or `all`, stand for."""
+    groups = {name: [name] for name in WORKLOADS} | {tier: list(members) for tier, members in TIERS.items()}
+    groups["all"] = list(WORKLOADS)
+    if unknown := [name for name in names if name not in groups]:
+        raise SystemExit(f"unknown: {', '.join(unknown)}. Choose from: {', '.join(groups)}")
+    return list(dict.fromkeys(member for name in names for member in groups[name]))
