@@ -2,5 +2,6 @@
 
 mod cases;
 mod examples;
+mod manual;
 mod model;
 mod support;
