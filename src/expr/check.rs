@@ -7,7 +7,7 @@ use super::{functions, operators};
 use crate::bind::{Binder, Bound};
 use crate::data::text::TextParser;
 use crate::data::{OwnedValue, Schema, Type, Value};
-use crate::syntax::{Diagnostic, Located};
+use crate::syntax::{Diagnostic, Located, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -79,11 +79,10 @@ impl Checker<'_> {
         let mut unknown = Diagnostic::new(self.source.place, "").within(tree.span.clone());
         if self.schema.position(name).is_none() {
             unknown = self.with_quoting_help(unknown);
-        }
-        if unknown.help.is_empty() && matches!(tree.form, Form::QuotedName(_)) {
-            let text = name.replace('\'', "''");
-            unknown =
-                unknown.help(format!("these quotes name a field; text is written `'{text}'`"));
+            if unknown.help.is_empty() && nearest(name, self.schema.names()).is_none() {
+                let text = name.replace('\'', "''");
+                unknown = unknown.help(format!("if it is text, write `'{text}'` in single quotes"));
+            }
         }
         let column =
             self.binder.field_or(self.schema, name, |message| Diagnostic { message, ..unknown })?;

@@ -4,6 +4,7 @@ use md5::{Digest, Md5};
 use sha2::Sha256;
 
 use super::Function;
+use crate::data::json::Items;
 use crate::data::{Column, Type, Values};
 use crate::expr::kernel::{Outcome, Stop};
 use crate::expr::mistake::Checked;
@@ -12,7 +13,7 @@ use crate::expr::node::{Node, Site, exactly};
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {
         signature: "length(text)",
-        description: "The number of characters (code points).",
+        description: "The number of characters (code points), or of the items of a list.",
         example: ("length('Köln')", "4"),
         arity: 1..=1,
         bind: length,
@@ -117,6 +118,11 @@ pub(super) fn append(out: &mut Vec<u8>, text: &str) -> Outcome<()> {
 }
 
 fn length(site: &Site<'_>, text: Vec<Node>) -> Checked<Node> {
+    if matches!(text[0].ty, Type::List(_)) {
+        return Ok(site.total(Type::Int, text, |call| {
+            call.map(|list| Ok(Items::of(list).map_or(0, Iterator::count) as i64))
+        }));
+    }
     Ok(site.total(Type::Int, site.strings(text)?, |call| {
         call.map(|text: &str| Ok(text.chars().count() as i64))
     }))
