@@ -2,6 +2,7 @@
 
 mod batch;
 pub(crate) mod calendar;
+mod case;
 mod column;
 pub(crate) mod json;
 mod schema;
@@ -11,6 +12,7 @@ pub(crate) mod vector;
 mod zone;
 
 pub(crate) use batch::{Batch, Failure, excerpt};
+pub(crate) use case::Case;
 pub(crate) use column::{Column, Nulls, OwnedValue, Value, Values};
 pub(crate) use schema::{Field, Schema};
 pub(crate) use types::Type;

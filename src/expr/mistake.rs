@@ -18,6 +18,16 @@ impl Mistake {
         Self(Box::new(Diagnostic::new(Place::default(), message).within(span.clone())))
     }
 
+    /// Moves a mistake in a string's value to the `literal` that is written at `span`.
+    pub fn in_literal(mut inner: Diagnostic, literal: &str, span: &Span) -> Self {
+        // Offsets carry over unless a doubled quote or a parenthesis shifts them.
+        let is_plain = literal.starts_with('\'') && !literal.contains("''");
+        let start = span.start + 1;
+        let within = inner.within.filter(|_| is_plain);
+        inner.within = Some(within.map_or(span.clone(), |at| start + at.start..start + at.end));
+        Self(Box::new(inner))
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help.push(help.into());
         self

@@ -121,6 +121,7 @@ fn a_mistake_is_marked_and_says_how_to_mend_it() {
         ("date '2026-02-30'", "date '2026-02-30'", "2026-01-31"),
         ("regexp_matches(s, $p)", "$p", "param"),
         ("date_trunc('d' || 'ay', day)", "'d' || 'ay'", "param"),
+        ("regexp_matches(s, 'é(')", "(", "before it"),
         ("round(d, n)", "n", "`2`"),
         ("substr(s)", "substr(s)", "start"),
         ("cast(day as int)", "cast(day as int)", "epoch"),

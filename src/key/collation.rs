@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 
-use crate::data::{Column, Values};
+use crate::data::{Case, Column, Values};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Collation {
@@ -15,7 +15,7 @@ impl Collation {
     pub fn apply<'a>(self, column: &Column<'a>, arena: &'a Bump) -> Column<'a> {
         let mut scratch = String::new();
         let texts = column.texts().iter().map(|&text| match self {
-            Self::LowerCase => lower_case(text, arena),
+            Self::LowerCase => Case::Lower.apply(text, &mut scratch, arena),
             Self::DigitRuns => {
                 scratch.clear();
                 spell_digit_runs(text, &mut scratch);
@@ -24,15 +24,6 @@ impl Collation {
         });
         Column::new(Values::Text(texts.collect()), column.nulls.clone())
     }
-}
-
-fn lower_case<'a>(text: &str, arena: &'a Bump) -> &'a str {
-    if !text.is_ascii() {
-        return arena.alloc_str(&text.to_lowercase());
-    }
-    let copy = arena.alloc_str(text);
-    copy.make_ascii_lowercase();
-    copy
 }
 
 /// A run becomes `0`, which is how it meets other characters, then its length without leading

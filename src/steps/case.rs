@@ -1,10 +1,10 @@
 //! `uppercase` and `lowercase`.
 
 use super::fields::{Args, FieldMap};
-use super::joined::{Case, Joined};
+use super::joined::Joined;
 use super::{JoinTables, Kernel, Next, Scope, Step};
 use crate::bind::Bound;
-use crate::data::{Batch, Column, Values};
+use crate::data::{Batch, Case, Column, Values};
 use crate::error::Result;
 
 #[derive(Debug)]

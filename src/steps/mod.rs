@@ -45,10 +45,9 @@ pub(crate) use tables::{JoinTables, TableSchemas};
 pub(crate) use tally::{CounterName, Tally};
 
 use crate::bind::Bound;
-use crate::data::{Batch, Type};
+use crate::data::{Batch, Case, Type};
 use crate::error::Result;
 use crate::syntax::{Entries, List, Located, Recovered};
-use joined::Case;
 use next::Next;
 use scope::Scope;
 

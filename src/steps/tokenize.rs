@@ -8,12 +8,12 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::joined::{Case, Joined, TERMINATOR, find_cuts};
+use super::joined::{Joined, TERMINATOR, find_cuts};
 use super::layout::{Layout, Numbering};
 use super::scope::Accepted;
 use super::{JoinTables, Kernel, Next, Scope, Step, listed, pattern};
 use crate::bind::Bound;
-use crate::data::{Batch, Column, Type, Values};
+use crate::data::{Batch, Case, Column, Type, Values};
 use crate::error::Result;
 use crate::syntax::{Located, Separator};
 

@@ -19,6 +19,22 @@ impl Diagnostic {
         Self { place, within: None, message: message.into(), help: Vec::new() }
     }
 
+    /// Why `pattern` did not compile, with the bytes of it that are at fault.
+    pub fn invalid_regex(place: Place, pattern: &str, error: &regex::Error) -> Self {
+        let (reason, span) = match regex_syntax::parse(pattern) {
+            Err(regex_syntax::Error::Parse(error)) => (error.kind().to_string(), *error.span()),
+            Err(regex_syntax::Error::Translate(error)) => (error.kind().to_string(), *error.span()),
+            _ => {
+                return Self::new(place, format!("invalid regex: {error}")).help(
+                    "use smaller counts in `{...}`, or `[0-9]` and `[a-z]` for `\\d` and `\\w`",
+                );
+            }
+        };
+        Self::new(place, format!("invalid regex: {reason}"))
+            .within(span.start.offset..span.end.offset)
+            .help("to match one of `\\.+*?()|[]{}^$` itself, put `\\` before it")
+    }
+
     pub fn within(mut self, bytes: Range<usize>) -> Self {
         self.within = Some(bytes);
         self

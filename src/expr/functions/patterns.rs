@@ -8,6 +8,7 @@ use crate::data::{Type, excerpt};
 use crate::expr::kernel::{Outcome, Stop};
 use crate::expr::mistake::{Checked, Mistake};
 use crate::expr::node::{Node, Site};
+use crate::syntax::{Diagnostic, Place};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function {
@@ -66,16 +67,12 @@ impl Search {
             .case_insensitive(last_of("ci") == Some('i'))
             .dot_matches_new_line(last_of("smnp") == Some('s'))
             .build()
-            .map_err(|error| invalid_regex(pattern, &error))?;
+            .map_err(|error| {
+                let inner = Diagnostic::invalid_regex(Place::default(), &source, &error);
+                Mistake::in_literal(inner, site.text(pattern), &pattern.span)
+            })?;
         Ok(Self { regex, flagged: own_option.is_some_and(|letter| letters.contains(letter)) })
     }
-}
-
-fn invalid_regex(pattern: &Node, error: &regex::Error) -> Mistake {
-    // The last line has the reason; those before it repeat the pattern.
-    let report = error.to_string();
-    let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-    Mistake::new(&pattern.span, format!("invalid regex: {reason}"))
 }
 
 fn matches(site: &Site<'_>, mut arguments: Vec<Node>) -> Checked<Node> {

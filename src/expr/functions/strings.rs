@@ -5,7 +5,7 @@ use sha2::Sha256;
 
 use super::Function;
 use crate::data::json::Items;
-use crate::data::{Column, Type, Values};
+use crate::data::{Case, Column, Type, Values};
 use crate::expr::kernel::{Outcome, Stop};
 use crate::expr::mistake::Checked;
 use crate::expr::node::{Node, Site, exactly};
@@ -23,14 +23,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         description: "The text in upper case, by Unicode's full rules and no locale.",
         example: ("upper('straße')", "STRASSE"),
         arity: 1..=1,
-        bind: |site, text| change_case(site, text, str::make_ascii_uppercase, str::to_uppercase),
+        bind: |site, text| change_case(site, text, Case::Upper),
     },
     Function {
         signature: "lower(text)",
         description: "The text in lower case, by Unicode's full rules and no locale.",
         example: ("lower('ÅSA')", "åsa"),
         arity: 1..=1,
-        bind: |site, text| change_case(site, text, str::make_ascii_lowercase, str::to_lowercase),
+        bind: |site, text| change_case(site, text, Case::Lower),
     },
     Function {
         signature: "trim(text[, characters])",
@@ -128,22 +128,10 @@ fn length(site: &Site<'_>, text: Vec<Node>) -> Checked<Node> {
     }))
 }
 
-fn change_case(
-    site: &Site<'_>,
-    text: Vec<Node>,
-    ascii: fn(&mut str),
-    unicode: fn(&str) -> String,
-) -> Checked<Node> {
+fn change_case(site: &Site<'_>, text: Vec<Node>, case: Case) -> Checked<Node> {
     Ok(site.total(Type::String, site.strings(text)?, move |call| {
-        let arena = call.arena;
-        call.map(|text: &str| {
-            if !text.is_ascii() {
-                return Ok(&*arena.alloc_str(&unicode(text)));
-            }
-            let copy = arena.alloc_str(text);
-            ascii(copy);
-            Ok(copy)
-        })
+        let (arena, mut scratch) = (call.arena, String::new());
+        call.map(|text| Ok(case.apply(text, &mut scratch, arena)))
     }))
 }
 
