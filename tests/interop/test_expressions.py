@@ -209,9 +209,7 @@ def test_expressions_agree_with_duckdb(keyfold, tmp_path, zone, depth):
         "output": {"format": "jsonl"},
     }
     (tmp_path / "job.yaml").write_text(json.dumps(job, ensure_ascii=False), encoding="utf-8")
-    run = subprocess.run(
-        [keyfold, "run", "job.yaml"], cwd=tmp_path, capture_output=True, check=False
-    )
+    run = subprocess.run([keyfold, "run", "job.yaml"], cwd=tmp_path, capture_output=True, check=False)
     assert run.returncode == 0, run.stderr.decode()
     records = [json.loads(line, parse_int=str, parse_float=str) for line in run.stdout.splitlines()]
 
