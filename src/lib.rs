@@ -38,6 +38,8 @@ mod plan;
 
 mod engine;
 
+mod init;
+
 mod authoring;
 
 mod lsp;

@@ -3,6 +3,7 @@
 mod cat;
 mod editor;
 mod explain;
+mod init;
 mod preview;
 mod run;
 mod test;
@@ -40,6 +41,7 @@ enum Command {
     Explain(explain::Args),
     Preview(preview::Args),
     Cat(cat::Args),
+    Init(init::Args),
     Schema(editor::SchemaArgs),
     Completions(editor::CompletionsArgs),
     Lsp(editor::LspArgs),
@@ -54,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Preview(args) => preview::run(args),
         Command::Cat(args) => cat::run(args),
+        Command::Init(args) => init::run(args),
         Command::Schema(args) => editor::schema(args),
         Command::Completions(args) => editor::completions(args),
         Command::Lsp(args) => editor::lsp(args),

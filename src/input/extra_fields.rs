@@ -120,7 +120,7 @@ impl ExtraField {
 }
 
 /// The keys and values of the `key=value` folders in a file's path, from the innermost out.
-pub(super) fn hive_folders(file: &Path) -> impl Iterator<Item = (String, Option<String>)> {
+pub(crate) fn hive_folders(file: &Path) -> impl Iterator<Item = (String, Option<String>)> {
     // A `%` that does not start the escape of a character was written by something else than Hive.
     let unescape = |text| percent_decode_str(text).decode_utf8().map_or(text.into(), String::from);
     let folders = file.iter().rev().skip(1).filter_map(|name| name.to_str()?.split_once('='));

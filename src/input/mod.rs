@@ -13,6 +13,7 @@ use std::path::Path;
 pub(crate) use args::{Format, InputArgs};
 pub(crate) use discovery::find_files;
 use extra_fields::ExtraFields;
+pub(crate) use extra_fields::hive_folders;
 use pattern::Pattern;
 
 use crate::bind::{Binder, Bound, JobPath};
@@ -68,7 +69,7 @@ impl Input {
 
     /// The files in input order.
     pub fn find_files(&self) -> Result<Vec<InputFile>> {
-        discovery::find_files(&self.paths, self.allow_missing)
+        find_files(&self.paths, self.allow_missing)
     }
 
     /// Whether a file at `path`, which need not exist, would be read; for a folder, a file in it.

@@ -101,7 +101,7 @@ impl Kernel for KvKernel<'_> {
 
 /// Calls `visit` with each key and its value, which keeps any quotes. Words and quoted phrases
 /// with no `=` are passed over.
-fn for_each_pair<'t>(
+pub(crate) fn for_each_pair<'t>(
     text: &'t str,
     mut visit: impl FnMut(&'t str, &'t str),
 ) -> Result<(), &'static str> {

@@ -40,6 +40,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(crate) use chain::{Chain, ChainRunner, StepInfo};
+pub(crate) use kv_extract::for_each_pair as for_each_logfmt_pair;
 pub(crate) use next::Rejection;
 pub(crate) use tables::{JoinTables, TableSchemas};
 pub(crate) use tally::{CounterName, Tally};

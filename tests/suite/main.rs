@@ -2,6 +2,8 @@
 
 mod cases;
 mod examples;
+mod init;
+mod input;
 mod manual;
 mod model;
 mod support;

@@ -162,6 +162,12 @@ fn about_time(parser: &TextParser, text: &str, fault: Fault) -> String {
     }
 }
 
+/// For each common layout of a date, the first of its patterns that reads `text`.
+pub(crate) fn patterns_that_read(text: &str) -> impl Iterator<Item = &'static Pattern> {
+    let matches = |pattern: &&Pattern| pattern.read(text.as_bytes()).is_ok();
+    COMMON_PATTERNS.iter().filter_map(move |patterns| patterns.iter().find(matches))
+}
+
 /// The common formats under which `text` is a time.
 fn format_options(parser: &TextParser, text: &str) -> Vec<String> {
     let reads = |format| parser.clone().with_format(format).scalar(text).is_ok();
@@ -174,8 +180,7 @@ fn format_options(parser: &TextParser, text: &str) -> Vec<String> {
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return Vec::new();
     }
-    let matches = |pattern: &&Pattern| pattern.read(text.as_bytes()).is_ok();
-    let patterns = COMMON_PATTERNS.iter().filter_map(|patterns| patterns.iter().find(matches));
+    let patterns = patterns_that_read(text);
     let options: Vec<_> =
         patterns.map(|pattern| format!("`format: '{}'`", pattern.source())).collect();
     match options.as_slice() {

@@ -13,6 +13,7 @@ mod tests;
 mod time;
 mod write;
 
+pub(crate) use advice::patterns_that_read;
 pub(crate) use number::{Separators, float_to_decimal};
 pub(crate) use parser::{TextParser, TimeFormat};
 pub(crate) use pattern::{Pattern, PatternError};

@@ -17,7 +17,8 @@ mod stream;
 #[cfg(test)]
 mod testing;
 
-pub(crate) use csv::{CsvOptions, CsvReader};
-pub(crate) use json::{JsonReader, Root};
+pub(crate) use csv::{CsvOptions, CsvReader, HEADER_ROWS, SampleRow, sample_rows};
+pub(crate) use json::{JsonReader, Root, sample_records};
 pub(crate) use lines::{JsonLinesReader, TextReader};
+pub(crate) use piece::binary_format;
 pub(crate) use stream::{TextSettings, TextStream};

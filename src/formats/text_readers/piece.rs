@@ -116,7 +116,7 @@ pub(super) fn describe_invalid(bytes: &[u8], encoding: &'static Encoding) -> Opt
 }
 
 /// What to do about a file that starts like one of the binary files that are taken for text.
-pub(super) fn binary_format(start: &[u8]) -> Option<&'static str> {
+pub(crate) fn binary_format(start: &[u8]) -> Option<&'static str> {
     Some(match start {
         [0x1f, 0x8b, ..] => "it looks like gzip, which is read from files that end in `.gz`",
         [0x28, 0xb5, 0x2f, 0xfd, ..] => {

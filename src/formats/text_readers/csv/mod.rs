@@ -6,6 +6,7 @@
 mod dialect;
 mod grid;
 mod header;
+mod sample;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use dialect::{Dialect, UNCLOSED_QUOTE};
 use grid::{Grid, Width};
+pub(crate) use header::HEADER_ROWS;
+pub(crate) use sample::{SampleRow, sample_rows};
 use scan::Index;
 
 use super::TextSettings;

@@ -14,7 +14,7 @@ use bumpalo::Bump;
 use envelope::Envelope;
 
 use super::TextSettings;
-use super::cutter::{Cutter, Frame, Framer, Window};
+use super::cutter::{Cutter, Edge, Frame, Framer, Window};
 use super::piece::{CheckedText, Piece};
 use crate::bind::JsonFields;
 use crate::data::json::Segment;
@@ -86,6 +86,20 @@ impl Chunk for JsonChunk<'_> {
         let piece = self.piece.check(buffer);
         push_values(&piece, &self.spans, fields, settings.limits.batch_rows, sink).map(|()| 0)
     }
+}
+
+/// The whole records in the start of a file, for `init`, or `None` if its framing is broken.
+pub(crate) fn sample_records<'t>(
+    text: &'t str,
+    root: Option<&Root>,
+    is_whole_file: bool,
+) -> Option<Vec<&'t str>> {
+    let edge = if is_whole_file { Edge::EndOfFile } else { Edge::Unread };
+    let window = Window { text: text.as_bytes(), start: 0, edge };
+    let mut records = Vec::new();
+    let (_, fault) =
+        Envelope::new(root, encoding_rs::UTF_8).read(window, |span| records.push(&text[span]));
+    fault.is_none().then_some(records)
 }
 
 /// Pushes a record for the JSON value at each of `spans`.

@@ -1,0 +1,93 @@
+//! Lines that a step can take apart: a web server's access log, and logfmt.
+
+use std::collections::HashMap;
+
+use regex::Regex;
+
+use super::draft::{Draft, MOST_FIELDS};
+use super::is_most;
+use super::sample::Sample;
+use super::types::Guess;
+use super::yaml::scalar;
+use crate::data::text::{Pattern, TextParser, TimeFormat};
+use crate::data::{Type, Zone};
+use crate::input::Format;
+use crate::steps::for_each_logfmt_pair;
+
+/// Apache's and nginx's common format. Dashes stand for no value, and give nulls.
+const COMMON_LOG: &str = concat!(
+    r"^(?P<client>\S+) \S+ (?:-|(?P<user>\S+)) \[(?P<time>[^\]]+)\] ",
+    r#""(?:(?P<method>[A-Z]+) (?P<path>[^ "]+))?[^"]*" (?P<status>[0-9]{3}) (?:-|(?P<bytes>[0-9]+))"#,
+);
+
+/// What the combined format adds.
+const COMBINED_LOG: &str = r#"(?: "(?:-|(?P<referer>[^"]*))" "(?:-|(?P<agent>[^"]*))")?"#;
+
+const LOG_TIME: &str = "%d/%b/%Y:%H:%M:%S %z";
+
+pub(super) fn access_log(sample: &Sample) -> Option<Draft> {
+    let combined = Regex::new(&[COMMON_LOG, COMBINED_LOG].concat()).ok()?;
+    let time = TimeFormat::Pattern(Pattern::new(LOG_TIME).ok()?);
+    let time = TextParser::new(Type::Timestamp, &Zone::UTC).with_format(time);
+    let (mut read, mut is_combined) = (0, false);
+    for entry in sample.lines().filter_map(|line| combined.captures(line)) {
+        let fits = entry.name("bytes").is_none_or(|bytes| bytes.as_str().parse::<i64>().is_ok());
+        read += usize::from(fits && time.parse(&entry["time"]).is_ok());
+        is_combined |= entry.name("agent").is_some();
+    }
+    if !is_most(read, sample.lines().count()) {
+        return None;
+    }
+    let mut draft = Draft::new(Format::Text);
+    let pattern = if is_combined { combined.as_str() } else { COMMON_LOG };
+    draft.steps = vec![
+        "# A web server's access log. Each named group of the pattern becomes a field.".to_owned(),
+        "- regex-extract:".to_owned(),
+        format!("    pattern: {}", scalar(pattern)),
+        "- parse-int: [status, bytes]".to_owned(),
+        format!("- parse-timestamp: {{from: time, format: {}}}", scalar(LOG_TIME)),
+    ];
+    draft.step_fields =
+        vec!["status", "client", "user", "time", "method", "path", "bytes", "referer", "agent"];
+    let lines = sample.line_count();
+    draft.misfits = (lines - read, lines);
+    Some(draft)
+}
+
+pub(super) fn logfmt(sample: &Sample) -> Option<Draft> {
+    let mut keys: Vec<&str> = Vec::new();
+    let mut values: HashMap<&str, Vec<&str>> = HashMap::new();
+    let (mut read, mut broken) = (0, 0);
+    for line in sample.lines() {
+        let mut pairs = Vec::new();
+        if for_each_logfmt_pair(line, |key, value| pairs.push((key, value))).is_err() {
+            broken += 1;
+            continue;
+        }
+        pairs.retain(|(key, _)| is_key(key));
+        read += usize::from(pairs.len() >= 2);
+        for (key, value) in pairs {
+            let value =
+                value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
+            let seen = values.entry(key).or_default();
+            keys.extend(seen.is_empty().then_some(key));
+            seen.push(value);
+        }
+    }
+    if !is_most(read, sample.lines().count()) {
+        return None;
+    }
+    let mut draft = Draft::new(Format::Text);
+    draft.steps = ["# Lines of `key=value` pairs.", "- kv-extract:"].map(str::to_owned).into();
+    for key in keys.into_iter().take(MOST_FIELDS) {
+        draft.add_column(key, Guess::from_texts(key, values[key].iter().copied()));
+    }
+    draft.misfits = (broken, sample.line_count());
+    Some(draft)
+}
+
+/// Addresses and sums have equals signs too.
+fn is_key(key: &str) -> bool {
+    key.starts_with(|first: char| first.is_alphabetic() || "_@".contains(first))
+        && key.chars().all(|next| next.is_alphanumeric() || "_@.-".contains(next))
+}

@@ -1,0 +1,89 @@
+//! Writes a job file from a sample, for `keyfold init`.
+//!
+//! The start of the file is read as a [`sample`]. Then [`table`], [`json`] and [`logs`] each try to
+//! make a [`draft`] of a job from it, and [`types`] finds the type of each field.
+
+mod draft;
+mod json;
+mod logs;
+mod sample;
+mod table;
+mod types;
+mod yaml;
+
+use std::path::Path;
+
+use draft::Draft;
+use encoding_rs::Encoding;
+use sample::{Content, Sample};
+use types::Guess;
+
+use crate::bind::JobPath;
+use crate::codec::Codec;
+use crate::error::{Code, Error, Result};
+use crate::formats::{BinaryFormat, InputFile};
+use crate::input::{self, Format};
+
+/// The text of a job that reads `path`. Of a folder or a glob, the first file with data is sampled.
+pub(crate) fn write_job(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
+    let Some(path_text) = path.to_str() else {
+        let problem = "a job file cannot name a path that is not UTF-8; rename it";
+        return Err(Error::new(Code::InvalidOption, problem).at(path.display()));
+    };
+    let files = input::find_files(&[JobPath::from_flag(path)?], false)?;
+    let file = files.iter().find(|file| file.size != Some(0)).unwrap_or(&files[0]);
+    let mut draft = match sample::read(file, encoding)? {
+        Content::Binary(format, file) => binary(format, &file)?,
+        Content::Text(sample) => {
+            let mut draft = text(&sample, format_by_name(&file.name));
+            draft.describe_sample(&sample);
+            draft
+        }
+    };
+    draft.add_folders(&files);
+    Ok(draft.render(path_text))
+}
+
+fn text(sample: &Sample, named: Option<Format>) -> Draft {
+    let is_named_table = matches!(named, Some(Format::Csv | Format::Tsv));
+    let draft = match is_named_table {
+        true => table::draft(sample, named),
+        false => json::draft(sample, named)
+            .or_else(|| logs::access_log(sample))
+            .or_else(|| logs::logfmt(sample))
+            .or_else(|| table::draft(sample, None)),
+    };
+    draft.unwrap_or_else(|| Draft::new(Format::Text))
+}
+
+fn binary(format: BinaryFormat, file: &InputFile) -> Result<Draft> {
+    let mut draft = Draft::new(match format {
+        BinaryFormat::SequenceFile => Format::SequenceFile,
+        BinaryFormat::Parquet => Format::Parquet,
+    });
+    for field in format.describe(file)? {
+        draft.add_column(&field.name, Guess::of(field.ty));
+    }
+    if draft.fields.is_empty() {
+        return Err(file.unreadable("it holds no fields to declare"));
+    }
+    Ok(draft)
+}
+
+/// The format that a file's extension stands for, before that of a codec.
+fn format_by_name(name: &str) -> Option<Format> {
+    let name = name.to_ascii_lowercase();
+    let mut extensions = name.rsplit('.').skip(usize::from(Codec::of_name(&name).is_some()));
+    match extensions.next()? {
+        "csv" => Some(Format::Csv),
+        "tsv" | "tab" => Some(Format::Tsv),
+        "jsonl" | "ndjson" => Some(Format::Jsonl),
+        "json" => Some(Format::Json),
+        _ => None,
+    }
+}
+
+/// Whether `part` of `all` is enough to say what kind of file this is.
+fn is_most(part: usize, all: usize) -> bool {
+    part > 0 && 3 * part >= 2 * all
+}

@@ -1,0 +1,177 @@
+//! The type that a field's values have, found by trying the parsers that a job would use.
+
+use super::yaml::scalar;
+use crate::data::text::{Separators, TextParser, TimeFormat, patterns_that_read};
+use crate::data::{Type, Zone};
+
+/// Numbers with more places than this are measurements, not amounts.
+const MOST_DECIMAL_PLACES: usize = 6;
+
+/// A decimal and a thousands separator.
+type Marks<'m> = (&'m str, Option<&'m str>);
+
+/// Those that are tried, from the default on.
+const SEPARATORS: [Marks<'static>; 8] = [
+    (".", None),
+    (",", None),
+    (".", Some(",")),
+    (",", Some(".")),
+    (",", Some(" ")),
+    (",", Some("\u{a0}")),
+    (",", Some("\u{202f}")),
+    (".", Some("'")),
+];
+
+/// Words in the names of fields whose digits may start with a zero further down in the file.
+const CODE_WORDS: [&str; 8] =
+    ["zip", "zipcode", "postal", "postalcode", "postcode", "plz", "phone", "isbn"];
+
+#[derive(Debug, Clone)]
+pub(super) struct Guess {
+    pub ty: Type,
+    /// The options of its declaration, each as `key: value`.
+    pub options: Vec<String>,
+    /// What the job's author should know of it.
+    pub note: Option<String>,
+}
+
+impl Guess {
+    pub fn of(ty: Type) -> Self {
+        Self { ty, options: Vec::new(), note: None }
+    }
+
+    fn text_because(note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..Self::of(Type::String) }
+    }
+
+    /// From the cells of a column that is called `name`.
+    pub fn from_texts<'t>(name: &str, texts: impl Iterator<Item = &'t str>) -> Self {
+        let values: Vec<_> = texts.map(str::trim_ascii).filter(|text| !text.is_empty()).collect();
+        if values.is_empty() {
+            return Self::text_because("The sample has no value for it.");
+        }
+        let guess = boolean(&values).or_else(|| number(&values)).or_else(|| time(&values));
+        match guess {
+            Some(guess) if guess.ty.is_number() && names_a_code(name) => {
+                Self::text_because("A code, not a number: as text it keeps any leading zeros.")
+            }
+            guess => guess.unwrap_or(Self::of(Type::String)),
+        }
+    }
+
+    /// From values that are text by their syntax, as JSON strings are. Only times are looked for.
+    pub fn from_strings(values: &[&str]) -> Self {
+        let values: Vec<_> = values.iter().copied().filter(|text| !text.is_empty()).collect();
+        let has_times = !values.is_empty() && number(&values).is_none();
+        has_times.then(|| time(&values)).flatten().unwrap_or(Self::of(Type::String))
+    }
+}
+
+/// Whether text is a number, a date or a timestamp, as the name of a column seldom is.
+pub(super) fn is_value(text: &str) -> bool {
+    let text = [text.trim_ascii()];
+    !text[0].is_empty() && (number(&text).is_some() || time(&text).is_some())
+}
+
+fn names_a_code(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.split(|letter: char| !letter.is_alphabetic()).any(|word| CODE_WORDS.contains(&word))
+}
+
+fn number_parser(ty: Type, (decimal, thousands): Marks<'_>) -> TextParser {
+    let separators = Separators { decimal: decimal.into(), thousands: thousands.map(Box::from) };
+    parser(ty).with_separators(separators)
+}
+
+fn parser(ty: Type) -> TextParser {
+    TextParser::new(ty, &Zone::UTC)
+}
+
+fn reads_all(parser: &TextParser, values: &[&str]) -> bool {
+    values.iter().all(|value| parser.parse(value).is_ok())
+}
+
+/// `NO` alone is as likely to be Norway, and 0 and 1 to be counts.
+fn boolean(values: &[&str]) -> Option<Guess> {
+    let are = |words: &[&str]| {
+        values.iter().all(|value| words.iter().any(|word| word.eq_ignore_ascii_case(value)))
+    };
+    (are(&["true", "false"]) || (are(&["yes", "no"]) && !are(&["no"])))
+        .then(|| Guess::of(Type::Bool))
+}
+
+fn number(values: &[&str]) -> Option<Guess> {
+    let reads = |&marks: &Marks<'_>| reads_all(&number_parser(Type::Float, marks), values);
+    let mut readings = SEPARATORS.into_iter().filter(reads);
+    let (decimal, thousands) = readings.next()?;
+    let is_code = |value: &&str| {
+        matches!(value.as_bytes(), [b'0', b'0'..=b'9', ..])
+            || (value.starts_with('+') && value.len() > 7 && !value.contains(decimal))
+    };
+    if values.iter().any(is_code) {
+        return Some(Guess::text_because("Text, so that a leading zero or plus sign stays."));
+    }
+    let has_point = values.iter().any(|value| value.contains(decimal));
+    let may_be_thousands = has_point && readings.any(|(_, thousands)| thousands == Some(decimal));
+    if may_be_thousands && decimal == "," {
+        return Some(Guess::text_because(
+            "Its commas are ambiguous, so it is left as text. For 1,500 as one and a half, write\n\
+             `{type: decimal(3), decimal-separator: ','}`; for fifteen hundred,\n\
+             `{type: int, thousands-separator: ','}`.",
+        ));
+    }
+    let mut guess = sized_number(values, (decimal, thousands));
+    if guess.ty.is_number() {
+        guess.options.extend((decimal != ".").then(|| "decimal-separator: ','".to_owned()));
+        guess
+            .options
+            .extend(thousands.map(|mark| format!("thousands-separator: {}", scalar(mark))));
+    }
+    if may_be_thousands {
+        let other = "`{type: int, decimal-separator: ',', thousands-separator: '.'}`";
+        guess.note = Some(format!("If 1.500 is fifteen hundred here, write\n{other}."));
+    }
+    Some(guess)
+}
+
+/// The narrowest type that holds numbers which are known to read.
+fn sized_number(values: &[&str], marks @ (decimal, _): Marks<'_>) -> Guess {
+    let fits = |ty: Type| reads_all(&number_parser(ty, marks), values);
+    let places = values.iter().filter_map(|value| Some(value.split_once(decimal)?.1.len())).max();
+    match places {
+        _ if values.iter().any(|value| value.contains(['e', 'E'])) => Guess::of(Type::Float),
+        None if fits(Type::Int) => Guess::of(Type::Int),
+        None => Guess::text_because("Too long for an `int`; `decimal(0)` holds 38 digits."),
+        Some(places @ ..=MOST_DECIMAL_PLACES) if fits(Type::Decimal(places as u8)) => {
+            Guess::of(Type::Decimal(places as u8))
+        }
+        Some(_) => Guess::of(Type::Float),
+    }
+}
+
+fn time(values: &[&str]) -> Option<Guess> {
+    if !values[0].contains(|digit: char| digit.is_ascii_digit()) {
+        return None;
+    }
+    let mut standard = [Type::Date, Type::Timestamp].into_iter();
+    if let Some(ty) = standard.find(|ty| reads_all(&parser(ty.clone()), values)) {
+        return Some(Guess::of(ty));
+    }
+    let whole_dates =
+        patterns_that_read(values[0]).filter(|pattern| pattern.source().contains("%d"));
+    let guesses = whole_dates.filter_map(|pattern| {
+        let ty = if pattern.source().contains("%M") { Type::Timestamp } else { Type::Date };
+        let parser = parser(ty.clone()).with_format(TimeFormat::Pattern(pattern.clone()));
+        let options = vec![format!("format: {}", scalar(pattern.source()))];
+        reads_all(&parser, values).then_some(Guess { ty, options, note: None })
+    });
+    let mut guesses: Vec<_> = guesses.collect();
+    if guesses.len() < 2 {
+        return guesses.pop();
+    }
+    let choice = |guess: &Guess| format!("\n  {{type: {}, {}}}", guess.ty, guess.options[0]);
+    let choices: String = guesses.iter().map(choice).collect();
+    Some(Guess::text_because(format!(
+        "Day and month are ambiguous in the sample, so it is left as text. Choose one:{choices}"
+    )))
+}
