@@ -1,9 +1,11 @@
 //! The tests that go through the binary. They are one program, so that it is linked once.
 
 mod cases;
+mod cat;
 mod examples;
 mod init;
 mod input;
 mod manual;
 mod model;
+mod round_trips;
 mod support;

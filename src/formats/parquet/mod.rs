@@ -13,6 +13,8 @@ mod pages;
 mod reader;
 mod selection;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub(crate) use inspect::{describe, print};

@@ -59,23 +59,24 @@ fn generate(mantissa: u64, exponent: i32) -> Decimal {
     let limit = &unit * 10u8;
     let word_bits = [32, 64].into_iter().find(|&bits| rest.bits().max(limit.bits()) < bits);
 
-    let mut digits = 0;
+    let (mut digits, top_place) = (0, power);
     loop {
         digits = digits * 10 + (&rest / &unit).to_u64().unwrap_or(0);
         rest = rest % &unit * 10u8;
         margin *= 10u8;
-        let reach = &rest + &margin;
         // Java works in a machine word where it can, and its overflows show in the last digit.
+        if let Some(bits) = word_bits {
+            margin %= 1u128 << bits;
+        }
+        let reach = &rest + &margin;
         let (low, high) = match word_bits {
             Some(bits) if margin.bits() == bits => (true, true),
             Some(bits) => (rest < margin, reach > limit && reach.bits() < bits),
             None => (rest < margin, reach >= limit),
         };
-        // With an exponent there are at least two digits.
-        let first_place = power + digits.checked_ilog10().unwrap_or(0) as i32;
-        let needs_more = digits < 10 && !(-3..8).contains(&first_place);
-        let is_leading_zero = digits == 0 && !high;
-        if (low || high) && !needs_more && !is_leading_zero {
+        // The top place is never the last if it is a leading zero, or if there is an exponent.
+        let needs_more = power == top_place && (digits == 0 && !high || !(-3..8).contains(&power));
+        if (low || high) && !needs_more {
             let is_nearer_above = match (&rest * 2u8).cmp(&limit) {
                 Ordering::Equal => digits % 2 == 1,
                 unequal => unequal.is_gt(),
@@ -128,6 +129,8 @@ mod tests {
     #[test]
     fn keeps_the_digits_that_java_17_does_not_shorten() {
         assert_eq!(printed(123_456_789f32), "1.23456792E8");
+        assert_eq!(printed(0.124_991_186f32), "0.124991186");
+        assert_eq!(printed(1e-323), "1.0E-323");
         assert_eq!(printed(2e23), "1.9999999999999998E23");
         assert_eq!(printed(f64::from_bits(1)), "4.9E-324");
     }

@@ -1,0 +1,69 @@
+use std::path::Path;
+
+use parquet::file::metadata::ParquetMetaDataReader;
+
+use super::{ParquetWriter, print};
+use crate::codec::Codec;
+use crate::data::{Column, Field, Type, Values};
+use crate::error::Result;
+use crate::formats::{InputFile, Location, OutputFormat, ReadLimits};
+
+fn printed(bytes: &[u8]) -> Result<String> {
+    let file = InputFile {
+        name: "a.parquet".into(),
+        location: Location::Memory(bytes.into()),
+        size: None,
+    };
+    let mut text = Vec::new();
+    print(&file, bytes, ReadLimits::new(&Default::default()), &mut |piece| {
+        text.extend_from_slice(piece);
+        Ok(())
+    })?;
+    Ok(String::from_utf8(text).unwrap())
+}
+
+#[test]
+fn a_damaged_file_gives_json_or_an_error_that_names_it() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for name in ["flat", "nested", "encodings"] {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/parquet");
+        let whole = std::fs::read(folder.join(name).with_extension("parquet")).unwrap();
+        assert!(printed(&whole).is_ok());
+        for _ in 0..600 {
+            let mut bytes = whole.clone();
+            let (at, fill) =
+                (random.usize(..bytes.len()), [0, 0xff, random.u8(..)][random.usize(..3)]);
+            bytes[at..].iter_mut().take(random.usize(1..5)).for_each(|byte| *byte = fill);
+            match printed(&bytes) {
+                Ok(text) => {
+                    assert!(text.lines().all(|row| crate::data::json::validate(row).is_ok()))
+                }
+                Err(error) => {
+                    assert_eq!(error.code(), "bad-input", "{error}");
+                    assert!(error.to_string().starts_with("a.parquet:"), "{error}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn small_blocks_share_a_row_group_until_memory_is_short() {
+    let compression = ParquetWriter::compression(Some(Codec::Snappy)).unwrap();
+    let format = ParquetWriter::new(vec![Field::new("n", Type::Int)], compression);
+    let (mut encoder, mut assembler, mut file) = (format.encoder(), format.assembler(), Vec::new());
+    for number in 0..5 {
+        encoder.push(&[&Column::full(Values::Int(vec![number]))], 1).unwrap();
+        file.extend(assembler.append(encoder.take().unwrap()).unwrap());
+        if number == 2 {
+            file.extend(assembler.flush().unwrap());
+            assert_eq!(assembler.buffered(), 0);
+        }
+    }
+    file.extend(assembler.finish().unwrap());
+
+    assert_eq!(printed(&file).unwrap().replace('\n', ""), r#"{"n":0}{"n":1}{"n":2}{"n":3}{"n":4}"#);
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&bytes::Bytes::from(file)).unwrap();
+    let sizes: Vec<_> = footer.row_groups().iter().map(|group| group.num_rows()).collect();
+    assert_eq!(sizes, [3, 2]);
+}

@@ -1,0 +1,171 @@
+# Parquet that pyarrow wrote; see tests/data/parquet/generate.py.
+
+- name: flat columns keep their types
+  job: |
+    input:
+      paths: in.parquet
+      format: parquet
+      fields:
+        name: string
+        small: int
+        big: decimal(0)
+        ratio: float
+        price: decimal(2)
+        flag: bool
+        day: date
+        at: timestamp
+        wall: timestamp
+        clock: string
+    output: {format: csv, header: false}
+  files: &flat {in.parquet: {copy: ../data/parquet/flat.parquet}}
+  stdout: |
+    a,1,18446744073709551615,1.5,12.50,true,2026-01-31,2026-01-31T08:00:00.25Z,2026-01-31T08:00:00.25Z,08:30:00
+    ,,,,,,,,,
+    é,-3,7,0.0,-0.01,false,0001-01-01,1969-12-31T23:59:59.999999Z,1970-01-01T00:00:00Z,00:00:01.000005
+
+- name: other types convert as their text does
+  job: |
+    input:
+      paths: in.parquet
+      format: parquet
+      fields:
+        a: {type: decimal(1), column: small}
+        b: {type: decimal(3), column: ratio}
+        c: {type: float, column: price}
+        d: {type: string, column: flag}
+        e: {type: json, column: day}
+        f: {type: timestamp, column: small, format: unix}
+    output: {format: text}
+  files: *flat
+  stdout: "1.0\t1.500\t12.5\ttrue\t\"2026-01-31\"\t1970-01-01T00:00:01Z\n\t\t\t\t\t\n-3.0\t0.000\t-0.01\tfalse\t\"0001-01-01\"\t1969-12-31T23:59:57Z\n"
+
+- name: a time with no zone is read in the field's zone
+  job: |
+    timezone: Europe/Berlin
+    input:
+      paths: in.parquet
+      format: parquet
+      fields: {at: timestamp, wall: timestamp, east: {type: timestamp, column: wall, timezone: Asia/Tokyo}}
+    key: {limit: 1}
+  files: *flat
+  stdout: "2026-01-31T09:00:00.25+01:00\t2026-01-31T08:00:00.25+01:00\t2026-01-31T00:00:00.25+01:00\n"
+
+- name: a value that does not fit names its row
+  job: "input: {paths: in.parquet, format: parquet, fields: {big: int}}"
+  files: *flat
+  exit: 1
+  says: ["in.parquet:1", "`big`", "18446744073709551615"]
+
+- name: required
+  job: "input: {paths: in.parquet, format: parquet, fields: {day: {type: date, required: true}}}"
+  files: *flat
+  exit: 1
+  says: ["in.parquet:2", required]
+
+- name: a column that is not there
+  job: "input: {paths: in.parquet, format: parquet, fields: {prize: float}}"
+  files: *flat
+  exit: 1
+  says: [in.parquet, "`prize`", "column: price"]
+
+- name: NaN, a far date and invalid UTF-8 are bad records
+  job: |
+    input: {paths: in.parquet, format: parquet, fields: {ratio: float, day: date, text: string}}
+    bad-records: {max: 4, path: rejects.jsonl}
+  files: {in.parquet: {copy: ../data/parquet/unfit.parquet}}
+  stdout: "1.0\t1970-01-01\ta\n"
+  outputs:
+    rejects.jsonl:
+      json: [{line: 2, record: '{"ratio":"NaN","day":"1970-01-02","text":null}'}, {line: 3}, {line: 4}, {line: 5}]
+
+- name: every encoding of strings gives the same
+  job: |
+    input:
+      paths: in.parquet
+      format: parquet
+      fields: {plain: string, coded: string, delta: string}
+      source: {line: n}
+    map:
+      - set: {wanted: "case when (n - 1) % 5 > 0 then 'word ' || cast((n - 1) % 7 as string) end"}
+      - filter: plain is not distinct from wanted and coded is not distinct from wanted
+      - filter: delta is not distinct from wanted
+    reduce: {n: count}
+  files: {in.parquet: {copy: ../data/parquet/encodings.parquet}}
+  stdout: "40\n"
+
+- name: nested columns are JSON
+  job: |
+    input: {paths: in.parquet, format: parquet, fields: {id: int, tags: json, user: json, votes: json}}
+    output: {format: jsonl}
+  files: &nested {in.parquet: {copy: ../data/parquet/nested.parquet}}
+  stdout: &nested-rows |
+    {"id":1,"tags":[{"name":"sf","count":7},null],"user":{"name":"ann","home":{"city":"Oslo"}},"votes":{"1":"x","2":null}}
+    {"id":2,"tags":[],"user":{"name":null,"home":null},"votes":{}}
+    {"id":3,"tags":null,"user":null,"votes":null}
+
+- name: paths start at the row, or inside a column
+  job: |
+    input:
+      paths: in.parquet
+      format: parquet
+      fields:
+        city: {type: string, path: user.home.city}
+        count: {type: int, column: tags, path: '[0].count'}
+        vote: {type: string, path: 'votes["1"]'}
+  files: *nested
+  stdout: "Oslo\t7\tx\n\t\t\n\t\t\n"
+
+- name: a nested value only fits json
+  job: "input: {paths: in.parquet, format: parquet, fields: {user: string}}"
+  files: *nested
+  exit: 1
+  says: ["`user`", json]
+
+- name: cat prints JSON lines
+  files: *nested
+  args: cat in.parquet
+  stdout: *nested-rows
+
+- name: from stdin
+  job: "input: {format: parquet, fields: {id: int}}"
+  stdin: {copy: ../data/parquet/nested.parquet}
+  stdout: "1\n2\n3\n"
+
+- name: compressed as a whole, or only named so
+  job: &ids "input: {paths: in, format: parquet, fields: {id: int}}"
+  files:
+    in/a.parquet.gz: {gzip: [{copy: ../data/parquet/nested.parquet}]}
+    in/b.parquet.snappy: {copy: ../data/parquet/nested.parquet}
+  stdout: "1\n2\n3\n1\n2\n3\n"
+
+- name: a file with no footer
+  job: *ids
+  files: {in/a.parquet: {hex: "50415231 1504 1510"}}
+  exit: 1
+  says: [a.parquet, truncated]
+
+- name: a footer longer than the file
+  job: *ids
+  files: {in/a.parquet: {hex: "50415231 1504 ffffff7f 50415231"}}
+  exit: 1
+  says: [a.parquet, corrupt]
+
+- name: text is not Parquet
+  job: *ids
+  files: {in/a.csv: "id\n1\n"}
+  exit: 1
+  says: [a.csv, format]
+
+- name: max-record-size holds
+  job: "input: {paths: in.parquet, format: parquet, max-record-size: 20B, fields: {tags: json}}"
+  files: *nested
+  exit: 1
+  says: ["in.parquet:1", max-record-size]
+
+- name: a codec that Parquet does not have
+  job: |
+    input: {}
+    output: {path: out.parquet, compression: bzip2}
+  args: validate job.yaml
+  exit: 2
+  says: [bzip2, zstd]
