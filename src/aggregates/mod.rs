@@ -1,12 +1,33 @@
 //! The entries of `reduce` and `scan`.
+//!
+//! Every entry works through the one sorter, so every entry can spill. Entries are sorted into
+//! *lanes*, each of which sends rows of its own under the group's key:
+//!
+//! | lane | key after the group's | payload | for |
+//! |---|---|---|---|
+//! | folds | nothing | partial states | `count`, `sum`, `min`, `first`, `stddev`, ... |
+//! | values | the value | how often it came | `count-distinct`, `median`, `percentile` |
+//! | ordered | the `sort` fields and the position | the value | `collect`, `concat` |
+//!
+//! An entry with `by` has that field in its key too. A [`Combiner`] makes these rows in the
+//! mappers, and a [`GroupReducer`] reads them back in order, holding one open group at most. A
+//! *cell* is what one result is computed for: a group, or a group with one value of `by`.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+mod args;
+mod bind;
+mod combiner;
+mod entry;
+mod exact;
+mod functions;
+mod lane_reducer;
+mod lanes;
+mod reducer;
+mod scan;
 
-/// One record for each group.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct ReduceArgs {}
-
-/// Fields computed along each group.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct ScanArgs {}
+pub(crate) use args::{ReduceArgs, ScanArgs};
+pub(crate) use bind::{bind_reduce, bind_scan};
+pub(crate) use combiner::Combiner;
+pub(crate) use entry::Entry;
+pub(crate) use lanes::Lanes;
+pub(crate) use reducer::GroupReducer;
+pub(crate) use scan::{Scan, ScanEntry, Scanner};

@@ -116,6 +116,19 @@ pub(crate) enum Value<'a> {
     Text(&'a str),
 }
 
+impl Value<'_> {
+    /// The same value, with its text in `arena`.
+    pub fn copy_to(self, arena: &bumpalo::Bump) -> Value<'_> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Int(value) => Value::Int(value),
+            Self::Wide(value) => Value::Wide(value),
+            Self::Float(value) => Value::Float(value),
+            Self::Text(text) => Value::Text(arena.alloc_str(text)),
+        }
+    }
+}
+
 impl<'a> Column<'a> {
     pub fn new(values: Values<'a>, nulls: Nulls) -> Self {
         Self { values, nulls }

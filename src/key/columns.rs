@@ -5,7 +5,7 @@ use super::{INT_BYTES, Reader, Slots, WIDE_BYTES, Writer, float_from_ordered, fl
 use crate::data::{Column, Nulls, Type, Value, Values};
 
 /// A place in each of some rows, from which their next value is read.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Cursors<'a> {
     bytes: &'a [u8],
     places: Vec<usize>,
@@ -170,6 +170,21 @@ impl ColumnCodec {
                     value
                 });
                 Column::new(Values::Text(texts.collect()), nulls)
+            }
+        }
+    }
+
+    /// Reads one value. Its text is kept in `text`.
+    pub fn read_value<'t>(&self, reader: &mut Reader<'_>, text: &'t mut Vec<u8>) -> Value<'t> {
+        match self.form {
+            _ if reader.null() => Value::Null,
+            Form::Int => Value::Int(reader.int() ^ self.flip),
+            Form::Decimal => Value::Wide(reader.wide() ^ i128::from(self.flip)),
+            Form::Float => Value::Float(float_from_ordered(reader.int() ^ self.flip)),
+            Form::Text => {
+                text.clear();
+                reader.text(self.flip as u64, text);
+                Value::Text(str::from_utf8(text).expect("it was written from text"))
             }
         }
     }

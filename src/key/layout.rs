@@ -26,6 +26,12 @@ pub(crate) enum Ties {
     Reversed,
 }
 
+impl Ties {
+    pub fn reversed(self) -> Self {
+        if self == Self::InputOrder { Self::Reversed } else { Self::InputOrder }
+    }
+}
+
 #[derive(Debug, Clone)]
 enum Piece {
     Value {
@@ -125,10 +131,6 @@ impl RowLayout {
             [Piece::Value { column, .. }] => Some(column),
             _ => None,
         }
-    }
-
-    pub fn has_empty_key(&self) -> bool {
-        self.key.is_empty()
     }
 
     /// Reads rows back into `width` columns, of which those that the rows do not hold are unused.

@@ -44,7 +44,7 @@ impl<'a> RowSlice<'a> {
         &self.bytes[span.start..span.start + span.len()]
     }
 
-    pub fn keys(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone + use<'a> {
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + DoubleEndedIterator + Clone + use<'a> {
         let rows = *self;
         self.spans.iter().map(move |&span| rows.key(span))
     }
@@ -135,6 +135,29 @@ impl Rows {
         self.push_bytes(key);
     }
 
+    /// Adds the first `length` bytes of a padded buffer as a row that is all key.
+    #[inline]
+    pub fn push_key_from(&mut self, bytes: &[u8], length: usize) {
+        let start = self.used;
+        self.push_span(Span { start, key_len: length as u32, payload_len: 0 });
+        self.grow(length);
+        // A copy of fixed size is two instructions, where one of any size is a call.
+        if length <= PADDING {
+            self.bytes[start..start + PADDING].copy_from_slice(&bytes[..PADDING]);
+        } else {
+            self.bytes[start..start + length].copy_from_slice(&bytes[..length]);
+        }
+    }
+
+    pub fn remove_first(&mut self, count: usize) {
+        let removed = self.spans.get(count).map_or(self.used, |kept| kept.start);
+        self.bytes.copy_within(removed..self.used, 0);
+        self.used -= removed;
+        self.spans.drain(..count);
+        self.spans.iter_mut().for_each(|span| span.start -= removed);
+    }
+
+    #[inline]
     fn grow(&mut self, bytes: usize) {
         self.used += bytes;
         if self.bytes.len() < self.used + PADDING {

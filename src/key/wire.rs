@@ -119,6 +119,11 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// `bytes` go on for a word past the last value.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
     /// Steps over a null, if one is next.
     #[inline]
     pub fn null(&mut self) -> bool {
