@@ -21,7 +21,8 @@ pub(crate) fn bind_reduce(
     input: &Schema,
     binder: &mut Binder,
 ) -> (Schema, Bound<Vec<Entry>>) {
-    let mut output = Schema::new(group.unwrap_or_default().iter().map(|part| part.field.clone()).collect());
+    let mut output =
+        Schema::new(group.unwrap_or_default().iter().map(|part| part.field.clone()).collect());
     output.uncertain = group.is_err();
     let mut entries = Vec::new();
     for (name, spelling) in args.iter() {
@@ -32,7 +33,9 @@ pub(crate) fn bind_reduce(
             }
             match &spelling.value {
                 ShortOr::Short(ReduceWord::Count) => Ok(count_of_records(name)),
-                ShortOr::Long(args) => Site::new(name, &args.0, spelling.place, input, binder)?.reduce(),
+                ShortOr::Long(args) => {
+                    Site::new(name, &args.0, spelling.place, input, binder)?.reduce()
+                }
             }
         });
         match &entry {
@@ -41,7 +44,12 @@ pub(crate) fn bind_reduce(
         }
         entries.push(entry);
     }
-    let left_behind = input.names().map(|name| (name.to_owned(), "`reduce`, which keeps only the `group` fields and its entries".to_owned()));
+    let left_behind = input.names().map(|name| {
+        (
+            name.to_owned(),
+            "`reduce`, which keeps only the `group` fields and its entries".to_owned(),
+        )
+    });
     output.removed = input.removed.iter().cloned().chain(left_behind).collect();
     (output, entries.into_iter().collect())
 }
@@ -54,11 +62,14 @@ pub(crate) fn bind_scan(
 ) -> (Schema, Bound<Vec<ScanEntry>>) {
     let (mut output, mut entries) = (input.clone(), Vec::new());
     for (name, spelling) in args.iter() {
-        let entry = spelling.0.as_ref().ok_or(Reported).and_then(|spelling| match &spelling.value {
-            ShortOr::Short(ScanWord::RowNumber | ScanWord::Count) => Ok(ScanEntry::RowNumber(name.value.clone())),
-            ShortOr::Short(ScanWord::Rank) => Ok(ScanEntry::Rank(name.value.clone())),
-            ShortOr::Long(args) => Site::new(name, args, spelling.place, input, binder)?.scan(),
-        });
+        let entry =
+            spelling.0.as_ref().ok_or(Reported).and_then(|spelling| match &spelling.value {
+                ShortOr::Short(ScanWord::RowNumber | ScanWord::Count) => {
+                    Ok(ScanEntry::RowNumber(name.value.clone()))
+                }
+                ShortOr::Short(ScanWord::Rank) => Ok(ScanEntry::Rank(name.value.clone())),
+                ShortOr::Long(args) => Site::new(name, args, spelling.place, input, binder)?.scan(),
+            });
         output.broken.retain(|broken| *broken != name.value);
         match (&entry, output.position(name)) {
             (Ok(entry), Some(position)) => output.fields[position] = entry.field(),
@@ -105,7 +116,8 @@ impl<'a> Site<'a> {
         binder: &'a mut Binder,
     ) -> Bound<Self> {
         let written = args.aggregates().into_iter();
-        let mut written: Vec<_> = written.filter_map(|(key, argument)| Some((key, argument.as_ref()?))).collect();
+        let mut written: Vec<_> =
+            written.filter_map(|(key, argument)| Some((key, argument.as_ref()?))).collect();
         written.sort_by_key(|(_, argument)| argument.place);
         match written[..] {
             [(aggregate, argument)] => Ok(Self { name, args, aggregate, argument, input, binder }),
@@ -122,10 +134,18 @@ impl<'a> Site<'a> {
 
     fn reduce(mut self) -> Bound<Entry> {
         if matches!(self.aggregate, "lag" | "lead") {
-            let message = format!("`{}` gives a value for each record, so it is not for `reduce`", self.aggregate);
-            return Err(self.binder.error(self.argument.place, message, "use `scan` in place of `reduce`"));
+            let message = format!(
+                "`{}` gives a value for each record, so it is not for `reduce`",
+                self.aggregate
+            );
+            return Err(self.binder.error(
+                self.argument.place,
+                message,
+                "use `scan` in place of `reduce`",
+            ));
         }
-        let over = self.refuse(place_of(&self.args.over), "over", "`reduce` always takes the whole group");
+        let over =
+            self.refuse(place_of(&self.args.over), "over", "`reduce` always takes the whole group");
         self.aggregation().and_then(|entry| over.and(Ok(entry)))
     }
 
@@ -145,7 +165,12 @@ impl<'a> Site<'a> {
             let field = Field::new(self.name, self.input.fields[column].ty.clone());
             let offset = args.offset.as_ref().map_or(1, |offset| offset.get());
             let offset = usize::try_from(offset).unwrap_or(usize::MAX);
-            return Ok(ScanEntry::Neighbour { field, column, offset, ahead: self.aggregate == "lead" });
+            return Ok(ScanEntry::Neighbour {
+                field,
+                column,
+                offset,
+                ahead: self.aggregate == "lead",
+            });
         }
         let entry = self.aggregation()?;
         if args.over.is_some() {
@@ -168,7 +193,8 @@ impl<'a> Site<'a> {
         let options = self.refuse_misplaced_options();
         let function = self.function();
         let input = self.aggregated_field();
-        let filter = args.only_if.as_ref().map(|source| Expr::bind_condition(source, schema, self.binder));
+        let filter =
+            args.only_if.as_ref().map(|source| Expr::bind_condition(source, schema, self.binder));
         let by = args.by.as_ref().map(|by| self.ordered_field(by, "by"));
         options?;
         let description = match (self.aggregate, &input) {
@@ -195,7 +221,9 @@ impl<'a> Site<'a> {
         };
         Ok(match self.aggregate {
             "count" => Function::Count,
-            "count-if" => Function::CountIf(Expr::bind_condition(self.argument, self.input, self.binder)?),
+            "count-if" => {
+                Function::CountIf(Expr::bind_condition(self.argument, self.input, self.binder)?)
+            }
             "count-distinct" => Function::CountDistinct,
             "approx-count-distinct" => Function::ApproxCountDistinct,
             "sum" => Function::Sum,
@@ -229,7 +257,9 @@ impl<'a> Site<'a> {
         };
         let message = format!("`{}` is not a percentile with at most {AT_SCALE} places", at.value);
         let units = units.filter(|&units| units <= whole);
-        units.map(|units| Function::Percentile(units, whole)).ok_or_else(|| self.binder.error(at.place, message, help))
+        units
+            .map(|units| Function::Percentile(units, whole))
+            .ok_or_else(|| self.binder.error(at.place, message, help))
     }
 
     fn aggregated_field(&mut self) -> Bound<Option<(usize, Field)>> {
@@ -244,10 +274,14 @@ impl<'a> Site<'a> {
         }
         let column = self.binder.field(self.input, name)?;
         let field = self.input.fields[column].clone();
-        if matches!(aggregate, "sum" | "mean" | "stddev" | "median" | "percentile") && !field.ty.is_number() {
+        if matches!(aggregate, "sum" | "mean" | "stddev" | "median" | "percentile")
+            && !field.ty.is_number()
+        {
             let Field { name, ty } = &field;
             let help = match ty {
-                Type::String => format!("read it as a number first, with a step such as `parse-int: {name}` or `parse-float: {name}`"),
+                Type::String => format!(
+                    "read it as a number first, with a step such as `parse-int: {name}` or `parse-float: {name}`"
+                ),
                 Type::Bool => format!("`count-if: {name}` counts where it is true"),
                 _ => "compute a number from it first, with `set`".to_owned(),
             };
@@ -272,8 +306,13 @@ impl<'a> Site<'a> {
     fn places(&mut self, round: &Located<u8>, entry: &Entry) -> Bound<u8> {
         let ty = entry.computed_type();
         if ty != Type::Float {
-            let message = format!("`round` is for float results, and the {} is {ty}", entry.description);
-            return Err(self.binder.error(round.place, message, "remove it, or use `round` in a `set` of a further stage"));
+            let message =
+                format!("`round` is for float results, and the {} is {ty}", entry.description);
+            return Err(self.binder.error(
+                round.place,
+                message,
+                "remove it, or use `round` in a `set` of a further stage",
+            ));
         }
         if round.value > Type::MAX_SCALE {
             let message = format!("a decimal has at most {} places", Type::MAX_SCALE);

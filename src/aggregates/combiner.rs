@@ -34,7 +34,12 @@ impl<'p> Combiner<'p> {
     }
 
     /// Takes records, the first of which is at `position`.
-    pub fn push(&mut self, batch: &Batch<'_>, position: Position, out: &mut SortBuffer<'_>) -> Result<()> {
+    pub fn push(
+        &mut self,
+        batch: &Batch<'_>,
+        position: Position,
+        out: &mut SortBuffer<'_>,
+    ) -> Result<()> {
         for combiner in &mut self.lanes {
             let taken = lane_records(self.plan, combiner.lane, batch)?;
             if !taken.is_empty() {
@@ -45,7 +50,8 @@ impl<'p> Combiner<'p> {
         let allowance = self.space.group_table_bytes() / 3 * 2;
         loop {
             let bytes = self.lanes.iter().map(LaneCombiner::memory).sum::<usize>();
-            if bytes <= allowance && self.memory.try_resize(bytes.saturating_sub(UNRESERVED_BYTES)) {
+            if bytes <= allowance && self.memory.try_resize(bytes.saturating_sub(UNRESERVED_BYTES))
+            {
                 return Ok(());
             }
             let filled = self.lanes.iter_mut().filter(|lane| lane.table.len() > 0);
@@ -62,7 +68,11 @@ impl<'p> Combiner<'p> {
 }
 
 /// The records that a lane takes: those that pass its `if` and have a value for its `by`.
-fn lane_records<'b, 'a>(plan: &Lanes, lane: &Lane, batch: &'b Batch<'a>) -> Result<Cow<'b, Batch<'a>>> {
+fn lane_records<'b, 'a>(
+    plan: &Lanes,
+    lane: &Lane,
+    batch: &'b Batch<'a>,
+) -> Result<Cow<'b, Batch<'a>>> {
     let mut taken = Cow::Borrowed(batch);
     if lane.is_main() {
         return Ok(taken);
@@ -75,7 +85,8 @@ fn lane_records<'b, 'a>(plan: &Lanes, lane: &Lane, batch: &'b Batch<'a>) -> Resu
         && let nulls = &taken.columns[by.column].nulls
         && nulls.any()
     {
-        let rows: Vec<_> = (0..taken.len() as u32).filter(|&row| !nulls.get(row as usize)).collect();
+        let rows: Vec<_> =
+            (0..taken.len() as u32).filter(|&row| !nulls.get(row as usize)).collect();
         taken = Cow::Owned(taken.take(&rows));
     }
     Ok(taken)
@@ -103,7 +114,9 @@ struct LaneCombiner<'p> {
 
 impl<'p> LaneCombiner<'p> {
     fn new(plan: &'p Lanes, lane: &'p Lane, space: &Workspace) -> Self {
-        let is_text = |column: &usize| plan.group.iter().any(|part| part.column == *column && part.field.ty == Type::String);
+        let is_text = |column: &usize| {
+            plan.group.iter().any(|part| part.column == *column && part.field.ty == Type::String)
+        };
         let tuning = space.tuning;
         Self {
             plan,
@@ -126,11 +139,18 @@ impl<'p> LaneCombiner<'p> {
         self.table.memory() + self.folds.iter().map(|(_, fold)| fold.memory()).sum::<usize>()
     }
 
-    fn push(&mut self, batch: &Batch<'_>, position: Position, out: &mut SortBuffer<'_>) -> Result<()> {
+    fn push(
+        &mut self,
+        batch: &Batch<'_>,
+        position: Position,
+        out: &mut SortBuffer<'_>,
+    ) -> Result<()> {
         if self.lane.kind == LaneKind::Ordered {
-            return out.add(|rows| self.encoder.encode(&batch.columns, batch.len(), position, rows));
+            return out
+                .add(|rows| self.encoder.encode(&batch.columns, batch.len(), position, rows));
         }
-        let is_percentile = |&entry: &usize| matches!(self.plan.entries[entry].function, Function::Percentile(..));
+        let is_percentile =
+            |&entry: &usize| matches!(self.plan.entries[entry].function, Function::Percentile(..));
         if let LaneKind::Values(column) = self.lane.kind
             && self.lane.entries.iter().any(is_percentile)
         {
@@ -142,14 +162,24 @@ impl<'p> LaneCombiner<'p> {
         self.fold(&batch.columns, batch, position, out)
     }
 
-    fn fold(&mut self, keys: &[Column<'_>], batch: &Batch<'_>, position: Position, out: &mut SortBuffer<'_>) -> Result<()> {
+    fn fold(
+        &mut self,
+        keys: &[Column<'_>],
+        batch: &Batch<'_>,
+        position: Position,
+        out: &mut SortBuffer<'_>,
+    ) -> Result<()> {
         if self.bypass > 0 {
             self.bypass = self.bypass.saturating_sub(batch.len());
             self.cells.clear();
             self.cells.extend(0..batch.len() as u32);
             self.update(batch.len(), batch, position)?;
             let sizes = self.state_sizes(0, batch.len());
-            out.add(|rows| self.encoder.encode_with(keys, sizes, position, rows, |slots| write_states(&self.folds, 0, slots)))?;
+            out.add(|rows| {
+                self.encoder.encode_with(keys, sizes, position, rows, |slots| {
+                    write_states(&self.folds, 0, slots)
+                })
+            })?;
             self.folds.iter_mut().for_each(|(_, fold)| fold.resize(0));
             return Ok(());
         }
@@ -168,7 +198,9 @@ impl<'p> LaneCombiner<'p> {
         if let Some(column) = self.text_key.map(|column| &keys[column]) {
             let texts = column.texts().iter().map(|text| text.as_bytes());
             if column.nulls.any() {
-                let texts = texts.enumerate().map(|(row, text)| if column.nulls.get(row) { NULL_TEXT } else { text });
+                let texts = texts
+                    .enumerate()
+                    .map(|(row, text)| if column.nulls.get(row) { NULL_TEXT } else { text });
                 self.table.assign(texts, &mut self.cells);
             } else {
                 self.table.assign(texts, &mut self.cells);
@@ -215,12 +247,22 @@ impl<'p> LaneCombiner<'p> {
                 Some(column) => {
                     let mut columns = vec![Column::default(); column];
                     columns.push(Column::full(Values::Text(Vec::with_capacity(keys.len()))));
-                    keys.for_each(|key| columns[column].push(str::from_utf8(key).map_or(Value::Null, Value::Text)));
-                    out.add(|rows| self.encoder.encode_with(&columns, sizes, Position::default(), rows, states))?;
+                    keys.for_each(|key| {
+                        columns[column].push(str::from_utf8(key).map_or(Value::Null, Value::Text))
+                    });
+                    out.add(|rows| {
+                        self.encoder.encode_with(&columns, sizes, Position::default(), rows, states)
+                    })?;
                 }
                 None => {
                     sizes.iter_mut().zip(keys.clone()).for_each(|(size, key)| *size += key.len());
-                    out.add(|rows| rows.append(&sizes, |slots| slots.fill(keys, |out, key| out.raw(key)), states))?;
+                    out.add(|rows| {
+                        rows.append(
+                            &sizes,
+                            |slots| slots.fill(keys, |out, key| out.raw(key)),
+                            states,
+                        )
+                    })?;
                 }
             }
         }

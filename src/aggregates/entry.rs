@@ -118,13 +118,18 @@ impl Entry {
     }
 
     /// Applies `round` to computed results.
-    pub(super) fn rounded<'a>(&self, column: Column<'a>, failures: &mut Vec<Failure>) -> Column<'a> {
+    pub(super) fn rounded<'a>(
+        &self,
+        column: Column<'a>,
+        failures: &mut Vec<Failure>,
+    ) -> Column<'a> {
         let Some(scale) = self.round else { return column };
         let mut rounded = Column::with_capacity(&self.cell_type(), column.len());
         for (row, &value) in column.floats().iter().enumerate() {
             let units = float_to_decimal(value, scale);
             if units.is_none() {
-                let message = format!("{value:e} does not fit a decimal({scale}); leave out `round`");
+                let message =
+                    format!("{value:e} does not fit a decimal({scale}); leave out `round`");
                 failures.push(Failure::new(row, message));
             }
             rounded.push(units.filter(|_| !column.nulls.get(row)).map_or(Value::Null, Value::Wide));

@@ -29,7 +29,9 @@ struct Maps {
 
 impl<'p> LaneReducer<'p> {
     pub fn new(plan: &'p Lanes, lane: &'p Lane) -> Self {
-        let reducer = |&entry: &usize| functions::reducer(&plan.entries[entry], plan.picks[entry].as_ref(), &plan.zone);
+        let reducer = |&entry: &usize| {
+            functions::reducer(&plan.entries[entry], plan.picks[entry].as_ref(), &plan.zone)
+        };
         let maps = lane.by.as_ref().map(|by| Maps {
             codec: ColumnCodec::plain(&by.field.ty),
             cell_groups: Vec::new(),
@@ -71,7 +73,13 @@ impl<'p> LaneReducer<'p> {
     }
 
     /// `starts` are where the rows go on after their cells' keys.
-    fn merge(&mut self, open_cells: usize, cells: &[u32], mut starts: Vec<usize>, rows: RowSlice<'_>) {
+    fn merge(
+        &mut self,
+        open_cells: usize,
+        cells: &[u32],
+        mut starts: Vec<usize>,
+        rows: RowSlice<'_>,
+    ) {
         if self.lane.kind == LaneKind::Ordered {
             starts = rows.spans.iter().map(Span::payload_start).collect();
         }
@@ -88,15 +96,24 @@ impl<'p> LaneReducer<'p> {
 
     /// Adds the first `cells` cells of a lane with `by` to the maps of their groups.
     fn finish_cells(&mut self, cells: usize) {
-        let (Some(maps), Some(by), true) = (&mut self.maps, &self.lane.by, cells > 0) else { return };
-        let (zone, arena, mut by_text, mut name) = (&self.plan.zone, Bump::new(), Vec::new(), Vec::new());
+        let (Some(maps), Some(by), true) = (&mut self.maps, &self.lane.by, cells > 0) else {
+            return;
+        };
+        let (zone, arena, mut by_text, mut name) =
+            (&self.plan.zone, Bump::new(), Vec::new(), Vec::new());
         let keys = maps.cell_keys.all();
         let starts = keys.spans[..cells].iter().map(|span| span.start).collect();
         let keys = maps.codec.read(&mut Cursors::new(keys.bytes, starts), &mut by_text);
-        for ((reducer, &index), members) in self.reducers.iter_mut().zip(&self.lane.entries).zip(&mut maps.members) {
+        for ((reducer, &index), members) in
+            self.reducers.iter_mut().zip(&self.lane.entries).zip(&mut maps.members)
+        {
             let (entry, mut failures) = (&self.plan.entries[index], Vec::new());
-            let results = entry.rounded(reducer.finish(cells, &arena, &mut failures), &mut failures);
-            let by_group = |failure: Failure| Failure { row: maps.cell_groups[failure.row as usize], ..failure };
+            let results =
+                entry.rounded(reducer.finish(cells, &arena, &mut failures), &mut failures);
+            let by_group = |failure: Failure| Failure {
+                row: maps.cell_groups[failure.row as usize],
+                ..failure
+            };
             maps.failures.extend(failures.into_iter().map(|failure| (index, by_group(failure))));
 
             let ty = entry.cell_type();
@@ -116,13 +133,23 @@ impl<'p> LaneReducer<'p> {
     }
 
     /// Puts the results of the first `groups` groups at their entries' places in `results`.
-    pub fn finish<'a>(&mut self, groups: usize, arena: &'a Bump, results: &mut [Column<'a>], failures: &mut Vec<(usize, Failure)>) {
-        let ended = self.maps.as_ref().map(|maps| maps.cell_groups.partition_point(|&group| (group as usize) < groups));
+    pub fn finish<'a>(
+        &mut self,
+        groups: usize,
+        arena: &'a Bump,
+        results: &mut [Column<'a>],
+        failures: &mut Vec<(usize, Failure)>,
+    ) {
+        let ended = self
+            .maps
+            .as_ref()
+            .map(|maps| maps.cell_groups.partition_point(|&group| (group as usize) < groups));
         self.finish_cells(ended.unwrap_or(0));
         let Some(maps) = &mut self.maps else {
             for (reducer, &index) in self.reducers.iter_mut().zip(&self.lane.entries) {
                 let mut own = Vec::new();
-                results[index] = self.plan.entries[index].rounded(reducer.finish(groups, arena, &mut own), &mut own);
+                results[index] = self.plan.entries[index]
+                    .rounded(reducer.finish(groups, arena, &mut own), &mut own);
                 failures.extend(own.into_iter().map(|failure| (index, failure)));
             }
             return;
@@ -135,7 +162,8 @@ impl<'p> LaneReducer<'p> {
             });
             results[index] = Column::full(Values::Text(texts.collect()));
         }
-        failures.extend(maps.failures.extract_if(.., |(_, failure)| (failure.row as usize) < groups));
+        failures
+            .extend(maps.failures.extract_if(.., |(_, failure)| (failure.row as usize) < groups));
         maps.failures.iter_mut().for_each(|(_, failure)| failure.row -= groups as u32);
         maps.cell_groups.iter_mut().for_each(|group| *group -= groups as u32);
     }

@@ -16,7 +16,9 @@ pub(super) enum LaneKind {
 impl LaneKind {
     fn of(entry: &Entry) -> Self {
         match (&entry.function, entry.column()) {
-            (Function::CountDistinct | Function::Percentile(..), Some(column)) => Self::Values(column),
+            (Function::CountDistinct | Function::Percentile(..), Some(column)) => {
+                Self::Values(column)
+            }
             (Function::Collect(_) | Function::Concat(..), _) => Self::Ordered,
             _ => Self::Folds,
         }
@@ -60,22 +62,40 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     /// `sort` and `ties` are the order of a group's records.
-    pub fn for_reduce(group: &[KeyPart], sort: &[KeyPart], ties: Ties, mut entries: Vec<Entry>, zone: &Zone) -> Self {
+    pub fn for_reduce(
+        group: &[KeyPart],
+        sort: &[KeyPart],
+        ties: Ties,
+        mut entries: Vec<Entry>,
+        zone: &Zone,
+    ) -> Self {
         let written = entries.len();
         let ignoring_case = group.iter().filter(|part| part.compare == Compare::IgnoreCase);
         entries.extend(ignoring_case.map(Entry::spelling_of));
         let mut lanes = share_lanes(&entries);
         // Each record has to reach some lane, or its group could go missing.
-        let takes_all = |lane: &Lane| lane.by.is_none() && entries[lane.entries[0]].filter.is_none();
+        let takes_all =
+            |lane: &Lane| lane.by.is_none() && entries[lane.entries[0]].filter.is_none();
         if !lanes.iter().any(|lane| lane.is_main() || takes_all(lane)) {
-            lanes.push(Lane { kind: LaneKind::Folds, entries: Vec::new(), by: None, layout: RowLayout::default() });
+            lanes.push(Lane {
+                kind: LaneKind::Folds,
+                entries: Vec::new(),
+                by: None,
+                layout: RowLayout::default(),
+            });
         }
         let tagged = lanes.len() > 1;
         Self { written, ..Self::new(group, sort, ties, entries, lanes, tagged, zone) }
     }
 
     /// The records themselves follow each group's lanes, as the lane numbered [`Self::count`].
-    pub(super) fn before_records(group: &[KeyPart], sort: &[KeyPart], ties: Ties, entries: Vec<Entry>, zone: &Zone) -> Self {
+    pub(super) fn before_records(
+        group: &[KeyPart],
+        sort: &[KeyPart],
+        ties: Ties,
+        entries: Vec<Entry>,
+        zone: &Zone,
+    ) -> Self {
         let lanes = share_lanes(&entries);
         Self::new(group, sort, ties, entries, lanes, true, zone)
     }
@@ -95,9 +115,8 @@ impl Lanes {
             let layout = if tagged { layout.then_tag(number) } else { layout }.then_by(&lane.by);
             let input = lane.entries.first().and_then(|&entry| entries[entry].input.clone());
             lane.layout = match (lane.kind, input) {
-                (LaneKind::Values(_), Some((column, field))) => {
-                    layout.then_by([&KeyPart { nulls_first: true, ..KeyPart::plain(column, field) }])
-                }
+                (LaneKind::Values(_), Some((column, field))) => layout
+                    .then_by([&KeyPart { nulls_first: true, ..KeyPart::plain(column, field) }]),
                 (LaneKind::Ordered, Some((column, field))) => {
                     layout.then_by(sort).then_position(ties).carrying(column, &field.ty)
                 }
@@ -148,7 +167,9 @@ impl Lanes {
             let names = if names.is_empty() { "the groups".to_owned() } else { names.join(", ") };
             match lane.kind {
                 LaneKind::Folds => format!("{names}: hashed and combined in the mappers"),
-                LaneKind::Values(_) => format!("{names}: equal values are counted in the mappers, then sorted"),
+                LaneKind::Values(_) => {
+                    format!("{names}: equal values are counted in the mappers, then sorted")
+                }
                 LaneKind::Ordered => format!("{names}: every value is sorted into key order"),
             }
         };
@@ -164,11 +185,18 @@ fn share_lanes(entries: &[Entry]) -> Vec<Lane> {
             let first = &entries[lane.entries[0]];
             let same_records = first.filter.is_none() && entry.filter.is_none();
             let same_values = kind != LaneKind::Ordered || first.column() == entry.column();
-            lane.kind == kind && lane.by == entry.by && (lane.is_main() || same_records && same_values)
+            lane.kind == kind
+                && lane.by == entry.by
+                && (lane.is_main() || same_records && same_values)
         };
         match lanes.iter_mut().find(can_join) {
             Some(lane) => lane.entries.push(index),
-            None => lanes.push(Lane { kind, entries: vec![index], by: entry.by.clone(), layout: RowLayout::default() }),
+            None => lanes.push(Lane {
+                kind,
+                entries: vec![index],
+                by: entry.by.clone(),
+                layout: RowLayout::default(),
+            }),
         }
     }
     lanes

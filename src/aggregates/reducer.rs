@@ -46,7 +46,11 @@ impl<'p> GroupReducer<'p> {
     }
 
     /// Takes sorted rows, and passes on a record for each group that they end.
-    pub fn push(&mut self, rows: RowSlice<'_>, next: &mut dyn FnMut(Batch<'_>) -> Result<()>) -> Result<()> {
+    pub fn push(
+        &mut self,
+        rows: RowSlice<'_>,
+        next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
         self.absorb(rows)?;
         self.emit(self.open.len() - 1, next)
     }
@@ -93,13 +97,21 @@ impl<'p> GroupReducer<'p> {
             match by_lane.get_mut(lane) {
                 Some(lane) => {
                     lane.groups.push(group);
-                    lane.spans.push(Span { start, key_len: (span.payload_start() - start) as u32, ..span });
+                    lane.spans.push(Span {
+                        start,
+                        key_len: (span.payload_start() - start) as u32,
+                        ..span
+                    });
                 }
                 None => records.push(span),
             }
         });
         for (lane, taken) in self.lanes.iter_mut().zip(&by_lane) {
-            lane.absorb(self.open.len(), &taken.groups, RowSlice { bytes: rows.bytes, spans: &taken.spans });
+            lane.absorb(
+                self.open.len(),
+                &taken.groups,
+                RowSlice { bytes: rows.bytes, spans: &taken.spans },
+            );
         }
         self.reserve()?;
         Ok(records)
@@ -115,7 +127,10 @@ impl<'p> GroupReducer<'p> {
 
     /// Finishes the first `groups` groups. Gives the `group` fields, of which those that ignore
     /// case are unused, and a column for each entry.
-    pub(super) fn take_groups(&mut self, groups: usize) -> Result<(Vec<Column<'_>>, Vec<Column<'_>>)> {
+    pub(super) fn take_groups(
+        &mut self,
+        groups: usize,
+    ) -> Result<(Vec<Column<'_>>, Vec<Column<'_>>)> {
         let plan = self.plan;
         self.arena.reset();
         let mut results = vec![Column::default(); plan.entries.len()];
@@ -128,7 +143,8 @@ impl<'p> GroupReducer<'p> {
         let keys = RowSlice { spans: &keys.spans[..groups], ..keys };
         let width = plan.group.iter().map(|part| part.column + 1).max().unwrap_or(0);
         let mut decoded = plan.group_layout.decode(keys, width, &mut self.texts);
-        let columns: Vec<_> = plan.group.iter().map(|part| std::mem::take(&mut decoded[part.column])).collect();
+        let columns: Vec<_> =
+            plan.group.iter().map(|part| std::mem::take(&mut decoded[part.column])).collect();
         self.open.remove_first(groups);
 
         match failures.into_iter().min_by_key(|(entry, failure)| (failure.row, *entry)) {
@@ -142,7 +158,11 @@ fn group_error(plan: &Lanes, entry: usize, keys: &[Column<'_>], failure: &Failur
     let known = plan.group.iter().zip(keys).filter(|(_, column)| column.values != Values::Unused);
     let values = known.map(|(part, column)| match column.get(failure.row as usize) {
         Value::Null => format!("{} is null", part.field.name),
-        value => format!("{} is {}", part.field.name, excerpt(&to_text(value, &part.field.ty, &plan.zone))),
+        value => format!(
+            "{} is {}",
+            part.field.name,
+            excerpt(&to_text(value, &part.field.ty, &plan.zone))
+        ),
     });
     let entry = &plan.entries[entry];
     match values.collect::<Vec<_>>().join(" and ").as_str() {

@@ -44,7 +44,9 @@ impl<'a> RowSlice<'a> {
         &self.bytes[span.start..span.start + span.len()]
     }
 
-    pub fn keys(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + DoubleEndedIterator + Clone + use<'a> {
+    pub fn keys(
+        &self,
+    ) -> impl ExactSizeIterator<Item = &'a [u8]> + DoubleEndedIterator + Clone + use<'a> {
         let rows = *self;
         self.spans.iter().map(move |&span| rows.key(span))
     }

@@ -20,7 +20,11 @@ pub(in crate::aggregates) fn ratio(numerator: i128, denominator: u128, exponent:
 }
 
 /// `numerator / denominator * 2^exponent`.
-pub(in crate::aggregates) fn big_ratio(numerator: &BigInt, denominator: &BigUint, exponent: i32) -> f64 {
+pub(in crate::aggregates) fn big_ratio(
+    numerator: &BigInt,
+    denominator: &BigUint,
+    exponent: i32,
+) -> f64 {
     let shift = 70 + denominator.bits() as i64 - numerator.bits() as i64;
     let (quotient, is_inexact) = divide(numerator.magnitude(), denominator, shift);
     let quotient = quotient.to_u128().expect("it was scaled to about 70 bits");
@@ -28,7 +32,11 @@ pub(in crate::aggregates) fn big_ratio(numerator: &BigInt, denominator: &BigUint
 }
 
 /// The square root of `numerator / denominator * 2^exponent`.
-pub(in crate::aggregates) fn big_ratio_root(numerator: &BigUint, denominator: &BigUint, exponent: i32) -> f64 {
+pub(in crate::aggregates) fn big_ratio_root(
+    numerator: &BigUint,
+    denominator: &BigUint,
+    exponent: i32,
+) -> f64 {
     let shift = 120 + denominator.bits() as i64 - numerator.bits() as i64;
     let shift = shift + (i64::from(exponent) - shift).rem_euclid(2);
     let (quotient, is_inexact) = divide(numerator, denominator, shift);

@@ -110,7 +110,8 @@ impl ExactSum {
         if let Some(mantissa) = term.mantissa.checked_mul(term.mantissa) {
             return self.add(Term { mantissa, exponent });
         }
-        let pieces = [0, 43, 86].map(|at| (at, (term.mantissa.unsigned_abs() >> at) as i128 % (1 << 43)));
+        let pieces =
+            [0, 43, 86].map(|at| (at, (term.mantissa.unsigned_abs() >> at) as i128 % (1 << 43)));
         for (a_at, a) in pieces {
             for (b_at, b) in pieces {
                 self.add(Term { mantissa: a * b, exponent: exponent + a_at + b_at });

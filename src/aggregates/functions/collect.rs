@@ -27,7 +27,12 @@ pub(super) struct Collect<'p> {
 }
 
 impl<'p> Collect<'p> {
-    pub fn new(entry: &'p Entry, gather: Gather, separator: Option<&'p str>, zone: &'p Zone) -> Self {
+    pub fn new(
+        entry: &'p Entry,
+        gather: Gather,
+        separator: Option<&'p str>,
+        zone: &'p Zone,
+    ) -> Self {
         let (joined, seen, text) = Default::default();
         Self { ty: entry.input_type(), zone, gather, separator, joined, items: 0, seen, text }
     }

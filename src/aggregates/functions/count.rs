@@ -61,7 +61,12 @@ impl Reducer for CountIf<'_> {
         self.counts.merge(cells, rows);
     }
 
-    fn finish<'a>(&mut self, cells: usize, arena: &'a Bump, failures: &mut Vec<Failure>) -> Column<'a> {
+    fn finish<'a>(
+        &mut self,
+        cells: usize,
+        arena: &'a Bump,
+        failures: &mut Vec<Failure>,
+    ) -> Column<'a> {
         self.counts.finish(cells, arena, failures)
     }
 

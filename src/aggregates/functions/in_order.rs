@@ -52,7 +52,9 @@ impl<S: Sequential> Reducer for InOrder<'_, S> {
     fn finish<'a>(&mut self, cells: usize, arena: &'a Bump, _: &mut Vec<Failure>) -> Column<'a> {
         self.move_to(cells);
         let mut column = Column::with_capacity(&self.entry.computed_type(), cells);
-        self.results.drain(..cells).for_each(|result| column.push(result.as_value().copy_to(arena)));
+        self.results
+            .drain(..cells)
+            .for_each(|result| column.push(result.as_value().copy_to(arena)));
         column
     }
 

@@ -34,7 +34,12 @@ pub(super) trait Reducer {
     fn merge(&mut self, cells: &[u32], rows: &mut Cursors<'_>);
 
     /// Takes away the first `cells` cells, and gives their results before `round`.
-    fn finish<'a>(&mut self, cells: usize, arena: &'a Bump, failures: &mut Vec<Failure>) -> Column<'a>;
+    fn finish<'a>(
+        &mut self,
+        cells: usize,
+        arena: &'a Bump,
+        failures: &mut Vec<Failure>,
+    ) -> Column<'a>;
 
     fn memory(&self) -> usize;
 }
@@ -71,14 +76,25 @@ pub(super) fn fold<'p>(entry: &'p Entry, picked: Option<&'p RowLayout>) -> Box<d
     }
 }
 
-pub(super) fn reducer<'p>(entry: &'p Entry, picked: Option<&'p RowLayout>, zone: &'p Zone) -> Box<dyn Reducer + 'p> {
+pub(super) fn reducer<'p>(
+    entry: &'p Entry,
+    picked: Option<&'p RowLayout>,
+    zone: &'p Zone,
+) -> Box<dyn Reducer + 'p> {
     match &entry.function {
-        Function::CountDistinct => Box::new(InOrder::new(entry, count_distinct::Distinct::new(entry))),
-        Function::Percentile(at, whole) => Box::new(InOrder::new(entry, percentile::Percentile::new(entry, *at, *whole))),
-        Function::Collect(gather) => Box::new(InOrder::new(entry, collect::Collect::new(entry, *gather, None, zone))),
-        Function::Concat(gather, separator) => {
-            Box::new(InOrder::new(entry, collect::Collect::new(entry, *gather, Some(separator), zone)))
+        Function::CountDistinct => {
+            Box::new(InOrder::new(entry, count_distinct::Distinct::new(entry)))
         }
+        Function::Percentile(at, whole) => {
+            Box::new(InOrder::new(entry, percentile::Percentile::new(entry, *at, *whole)))
+        }
+        Function::Collect(gather) => {
+            Box::new(InOrder::new(entry, collect::Collect::new(entry, *gather, None, zone)))
+        }
+        Function::Concat(gather, separator) => Box::new(InOrder::new(
+            entry,
+            collect::Collect::new(entry, *gather, Some(separator), zone),
+        )),
         _ => fold(entry, picked),
     }
 }

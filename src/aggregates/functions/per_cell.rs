@@ -45,9 +45,13 @@ impl Input for i128 {
     fn each<T>(column: &Column<'_>, with: impl Iterator<Item = T>, mut visit: impl FnMut(T, Self)) {
         let nulls = &column.nulls;
         match &column.values {
-            Values::Int(ints) => each_value(ints, nulls, with, |item, &int| visit(item, int.into())),
+            Values::Int(ints) => {
+                each_value(ints, nulls, with, |item, &int| visit(item, int.into()))
+            }
             Values::Wide(wides) => each_value(wides, nulls, with, |item, &wide| visit(item, wide)),
-            _ => each_value(column.floats(), nulls, with, |item, &x| visit(item, float_to_ordered(x).into())),
+            _ => each_value(column.floats(), nulls, with, |item, &x| {
+                visit(item, float_to_ordered(x).into())
+            }),
         }
     }
 }
@@ -121,7 +125,9 @@ impl<S: State> Reducer for PerCell<'_, S> {
 
     fn merge(&mut self, cells: &[u32], rows: &mut Cursors<'_>) {
         let (states, heap_bytes) = (self.states.as_mut_slice(), &mut self.heap_bytes);
-        rows.each(cells, |row, &cell| change(&mut states[cell as usize], heap_bytes, |state| state.merge(row)));
+        rows.each(cells, |row, &cell| {
+            change(&mut states[cell as usize], heap_bytes, |state| state.merge(row))
+        });
     }
 
     fn finish<'a>(&mut self, cells: usize, _: &'a Bump, failures: &mut Vec<Failure>) -> Column<'a> {
@@ -153,7 +159,10 @@ impl<S: State> Fold for PerCell<'_, S> {
     }
 
     fn add_sizes(&self, first: usize, sizes: &mut [usize]) {
-        sizes.iter_mut().zip(&self.states[first..]).for_each(|(size, state)| *size += state.most_bytes());
+        sizes
+            .iter_mut()
+            .zip(&self.states[first..])
+            .for_each(|(size, state)| *size += state.most_bytes());
     }
 
     fn write(&self, first: usize, slots: &mut Slots<'_>) {

@@ -65,7 +65,8 @@ impl Sequential for Percentile<'_> {
     }
 
     fn result(&mut self) -> OwnedValue {
-        let result = if self.count == 0 { OwnedValue::Null } else { OwnedValue::Float(self.interpolate()) };
+        let result =
+            if self.count == 0 { OwnedValue::Null } else { OwnedValue::Float(self.interpolate()) };
         (self.count, self.seen) = (0, 0);
         result
     }

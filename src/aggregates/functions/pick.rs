@@ -10,22 +10,34 @@ use crate::aggregates::entry::{Entry, Function};
 use crate::data::{Batch, Column, Failure, Type, Value};
 use crate::error::Result;
 use crate::key::{
-    ColumnCodec, Cursors, INT_BYTES, KeyPart, Position, Reader, RowEncoder, RowLayout, Rows, Slots, Ties,
+    ColumnCodec, Cursors, INT_BYTES, KeyPart, Position, Reader, RowEncoder, RowLayout, Rows, Slots,
+    Ties,
 };
 
 /// Lets a [`Reader`] read whole words of the last value.
 const PADDING: usize = 16;
 
 /// The rows to pick from, for an entry that picks. `sort` and `ties` are the order of the records.
-pub(in crate::aggregates) fn layout(entry: &Entry, sort: &[KeyPart], ties: Ties) -> Option<RowLayout> {
+pub(in crate::aggregates) fn layout(
+    entry: &Entry,
+    sort: &[KeyPart],
+    ties: Ties,
+) -> Option<RowLayout> {
     let (column, field) = entry.input.as_ref()?;
-    let in_order = |sort: &[KeyPart], ties| RowLayout::keyed_by(sort).then_position(ties).carrying(*column, &field.ty);
+    let in_order = |sort: &[KeyPart], ties| {
+        RowLayout::keyed_by(sort).then_position(ties).carrying(*column, &field.ty)
+    };
     match entry.function {
         Function::First => Some(in_order(sort, ties)),
-        Function::Last => Some(in_order(&sort.iter().map(KeyPart::reversed).collect::<Vec<_>>(), ties.reversed())),
+        Function::Last => {
+            Some(in_order(&sort.iter().map(KeyPart::reversed).collect::<Vec<_>>(), ties.reversed()))
+        }
         Function::Min | Function::Max if field.ty == Type::String => {
             let descending = matches!(entry.function, Function::Max);
-            Some(RowLayout::keyed_by([&KeyPart { descending, ..KeyPart::plain(*column, field.clone()) }]))
+            Some(RowLayout::keyed_by([&KeyPart {
+                descending,
+                ..KeyPart::plain(*column, field.clone())
+            }]))
         }
         _ => None,
     }
@@ -87,7 +99,12 @@ impl Reducer for Pick<'_> {
         rows.each(cells, |written, &cell| {
             let (length, value_at) = (written.int() as usize, written.int() as usize);
             if length > 0 {
-                offer(&mut self.held[cell as usize], &mut self.bytes, written.raw(length), value_at);
+                offer(
+                    &mut self.held[cell as usize],
+                    &mut self.bytes,
+                    written.raw(length),
+                    value_at,
+                );
             }
         });
     }

@@ -24,7 +24,9 @@ impl Input for Hash {
     fn each<T>(column: &Column<'_>, with: impl Iterator<Item = T>, mut visit: impl FnMut(T, Self)) {
         let mut visit = |item, bytes: &[u8]| visit(item, Self(xxh3_64(bytes)));
         match &column.values {
-            Values::Text(texts) => each_value(texts, &column.nulls, with, |item, text| visit(item, text.as_bytes())),
+            Values::Text(texts) => {
+                each_value(texts, &column.nulls, with, |item, text| visit(item, text.as_bytes()))
+            }
             _ => i128::each(column, with, |item, number| visit(item, &number.to_le_bytes())),
         }
     }

@@ -44,7 +44,8 @@ impl State for Moments {
         if count < 2 {
             return Some(Value::Null);
         }
-        let ((sum, sum_exponent), (squares, squares_exponent)) = (self.values.sum.to_big(), self.squares.to_big());
+        let ((sum, sum_exponent), (squares, squares_exponent)) =
+            (self.values.sum.to_big(), self.squares.to_big());
         let exponent = squares_exponent.min(2 * sum_exponent);
         let spread = ((squares * count) << (squares_exponent - exponent))
             - ((&sum * &sum) << (2 * sum_exponent - exponent));

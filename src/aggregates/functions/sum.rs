@@ -77,7 +77,8 @@ impl State for IntegerSum {
             }
             _ if self.wraps != 0 => None,
             (_, Type::Int) => i64::try_from(self.sum).ok().map(Value::Int),
-            _ => (self.sum.unsigned_abs() <= Type::MAX_DECIMAL as u128).then_some(Value::Wide(self.sum)),
+            _ => (self.sum.unsigned_abs() <= Type::MAX_DECIMAL as u128)
+                .then_some(Value::Wide(self.sum)),
         }
     }
 }

@@ -18,7 +18,12 @@ pub(crate) enum ScanEntry {
     RowNumber(String),
     Rank(String),
     /// `lag`, or if `ahead`, `lead`.
-    Neighbour { field: Field, column: usize, offset: usize, ahead: bool },
+    Neighbour {
+        field: Field,
+        column: usize,
+        offset: usize,
+        ahead: bool,
+    },
     Running(Entry),
     OverGroup(Entry),
 }
@@ -75,10 +80,12 @@ impl Scan {
             _ => None,
         });
         let over_group = Some(over_group.collect::<Vec<_>>()).filter(|entries| !entries.is_empty());
-        let lanes = over_group.map(|entries| Lanes::before_records(group, sort, ties, entries, zone));
+        let lanes =
+            over_group.map(|entries| Lanes::before_records(group, sort, ties, entries, zone));
         let layout = RowLayout::keyed_by(group);
         let group_prefix = layout.as_prefix();
-        let layout = lanes.iter().fold(layout, |layout, lanes| layout.then_tag(lanes.count())).then_by(sort);
+        let layout =
+            lanes.iter().fold(layout, |layout, lanes| layout.then_tag(lanes.count())).then_by(sort);
         let placed = |entry: ScanEntry| {
             let position = output.position(&entry.field().name).expect("each entry has its field");
             (entry, position)
@@ -101,12 +108,15 @@ impl Scan {
     pub fn keep(&mut self, live: &[bool]) -> Vec<usize> {
         let is_replaced = |column| self.entries.iter().any(|(_, position)| *position == column);
         let passed = (0..self.input.len()).filter(|&column| live[column] && !is_replaced(column));
-        let mut carried: Vec<_> = passed.chain(self.entries.iter().flat_map(|(entry, _)| entry.reads())).collect();
+        let mut carried: Vec<_> =
+            passed.chain(self.entries.iter().flat_map(|(entry, _)| entry.reads())).collect();
         carried.sort_unstable();
         carried.dedup();
         let columns = carried.iter().map(|&column| (column, &self.input[column].ty));
         self.layout = std::mem::take(&mut self.layout).recording(columns, self.ties);
-        carried.extend(self.key_columns.iter().copied().chain(self.lanes.iter().flat_map(Lanes::reads)));
+        carried.extend(
+            self.key_columns.iter().copied().chain(self.lanes.iter().flat_map(Lanes::reads)),
+        );
         carried
     }
 }

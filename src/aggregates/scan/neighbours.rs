@@ -22,7 +22,14 @@ pub(super) struct Lag {
 
 impl Lag {
     /// `numbers` are the records' numbers in their groups, from 1.
-    pub fn run<'a>(&mut self, values: &Column<'a>, ty: &Type, offset: usize, numbers: &[i64], arena: &'a Bump) -> Column<'a> {
+    pub fn run<'a>(
+        &mut self,
+        values: &Column<'a>,
+        ty: &Type,
+        offset: usize,
+        numbers: &[i64],
+        arena: &'a Bump,
+    ) -> Column<'a> {
         let mut results = Column::with_capacity(ty, numbers.len());
         for (row, &number) in numbers.iter().enumerate() {
             results.push(match row.checked_sub(offset) {
@@ -59,7 +66,12 @@ impl Lead {
     }
 
     /// Takes the next records with their numbers in their groups, or an empty batch at the end.
-    pub fn push(&mut self, batch: Batch<'_>, numbers: &[i64], next: &mut dyn FnMut(Batch<'_>) -> Result<()>) -> Result<()> {
+    pub fn push(
+        &mut self,
+        batch: Batch<'_>,
+        numbers: &[i64],
+        next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
         let reach = self.entries.iter().map(|(_, offset)| *offset).max().unwrap_or(0);
         let waiting = reach.min(numbers.last().map_or(0, |&number| number as usize));
         let ready = self.held.len() + batch.len() - waiting;
@@ -87,7 +99,9 @@ impl Lead {
             let records = first..ready_held.min(first + HELD_BATCH_ROWS);
             let column = |(column, ty): (usize, &Type)| {
                 let mut values = Column::with_capacity(ty, records.len());
-                self.held.range(records.clone()).for_each(|(_, record)| values.push(record[column].as_value()));
+                self.held
+                    .range(records.clone())
+                    .for_each(|(_, record)| values.push(record[column].as_value()));
                 values
             };
             next(with_leads(self.types.iter().enumerate().map(column).collect(), records))?;
@@ -100,7 +114,8 @@ impl Lead {
         let size = |record: &[OwnedValue]| record.iter().map(footprint).sum::<usize>();
         self.bytes -= self.held.drain(..ready_held).map(|(_, record)| size(&record)).sum::<usize>();
         for (row, &number) in numbers.iter().enumerate().skip(ready_new) {
-            let record: Vec<_> = batch.columns.iter().map(|column| column.get(row).into()).collect();
+            let record: Vec<_> =
+                batch.columns.iter().map(|column| column.get(row).into()).collect();
             self.bytes += size(&record);
             self.held.push_back((number, record));
         }

@@ -17,7 +17,14 @@ pub(super) struct Running<'p> {
 trait Along {
     /// A result for each record. `starts` tells those that start a group, and `taken` those that
     /// the entry takes.
-    fn run<'a>(&mut self, entry: &Entry, values: &Column<'a>, starts: &[bool], taken: &[bool], arena: &'a Bump) -> Result<Column<'a>>;
+    fn run<'a>(
+        &mut self,
+        entry: &Entry,
+        values: &Column<'a>,
+        starts: &[bool],
+        taken: &[bool],
+        arena: &'a Bump,
+    ) -> Result<Column<'a>>;
 }
 
 impl<'p> Running<'p> {
@@ -31,7 +38,12 @@ impl<'p> Running<'p> {
         Self { entry, along }
     }
 
-    pub fn run<'a>(&mut self, batch: &Batch<'a>, starts: &[bool], arena: &'a Bump) -> Result<Column<'a>> {
+    pub fn run<'a>(
+        &mut self,
+        batch: &Batch<'a>,
+        starts: &[bool],
+        arena: &'a Bump,
+    ) -> Result<Column<'a>> {
         let (entry, every_record) = (self.entry, Column::default());
         let values = entry.column().map_or(&every_record, |column| &batch.columns[column]);
         let results = self.along.run(entry, values, starts, &taken(entry, batch)?, arena)?;
@@ -49,7 +61,9 @@ fn taken(entry: &Entry, batch: &Batch<'_>) -> Result<Vec<bool>> {
             let counted = entry.matching(condition, &batch.take(&passed))?;
             counted.iter().map(|&row| passed[row as usize]).collect()
         }
-        (Some(condition), _) | (None, Function::CountIf(condition)) => entry.matching(condition, batch)?,
+        (Some(condition), _) | (None, Function::CountIf(condition)) => {
+            entry.matching(condition, batch)?
+        }
         (None, _) => return Ok(vec![true; batch.len()]),
     };
     let mut taken = vec![false; batch.len()];
@@ -58,9 +72,18 @@ fn taken(entry: &Entry, batch: &Batch<'_>) -> Result<Vec<bool>> {
 }
 
 impl<S: State> Along for S {
-    fn run<'a>(&mut self, entry: &Entry, values: &Column<'a>, starts: &[bool], taken: &[bool], _: &'a Bump) -> Result<Column<'a>> {
+    fn run<'a>(
+        &mut self,
+        entry: &Entry,
+        values: &Column<'a>,
+        starts: &[bool],
+        taken: &[bool],
+        _: &'a Bump,
+    ) -> Result<Column<'a>> {
         let mut inputs = vec![None; starts.len()];
-        S::Input::each(values, inputs.iter_mut().zip(taken), |(input, &taken), value| *input = taken.then_some(value));
+        S::Input::each(values, inputs.iter_mut().zip(taken), |(input, &taken), value| {
+            *input = taken.then_some(value)
+        });
         let mut results = Column::with_capacity(&entry.computed_type(), starts.len());
         for (input, &starts_group) in inputs.into_iter().zip(starts) {
             if starts_group {
@@ -79,7 +102,14 @@ impl<S: State> Along for S {
 struct Chosen(Option<OwnedValue>);
 
 impl Along for Chosen {
-    fn run<'a>(&mut self, entry: &Entry, values: &Column<'a>, starts: &[bool], taken: &[bool], arena: &'a Bump) -> Result<Column<'a>> {
+    fn run<'a>(
+        &mut self,
+        entry: &Entry,
+        values: &Column<'a>,
+        starts: &[bool],
+        taken: &[bool],
+        arena: &'a Bump,
+    ) -> Result<Column<'a>> {
         let mut chosen = self.0.as_ref().map(|value| value.as_value().copy_to(arena));
         let mut results = Column::with_capacity(entry.input_type(), starts.len());
         for (row, (&starts_group, &taken)) in starts.iter().zip(taken).enumerate() {

@@ -33,7 +33,12 @@ enum EntryState<'p> {
     RowNumber,
     /// With the last record's rank.
     Rank(GroupTracker<'p>, i64),
-    Lag { lag: Lag, column: usize, ty: &'p Type, offset: usize },
+    Lag {
+        lag: Lag,
+        column: usize,
+        ty: &'p Type,
+        offset: usize,
+    },
     /// With the column that it looks ahead in.
     Lead(usize),
     Running(Running<'p>),
@@ -80,8 +85,13 @@ impl<'p> Scanner<'p> {
     }
 
     /// Takes sorted rows, and passes on the records that are complete.
-    pub fn push(&mut self, rows: RowSlice<'_>, next: &mut dyn FnMut(Batch<'_>) -> Result<()>) -> Result<()> {
-        let records = self.whole_groups.as_mut().map(|whole| whole.reducer.absorb(rows)).transpose()?;
+    pub fn push(
+        &mut self,
+        rows: RowSlice<'_>,
+        next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let records =
+            self.whole_groups.as_mut().map(|whole| whole.reducer.absorb(rows)).transpose()?;
         let rows = RowSlice { spans: records.as_ref().map_or(rows.spans, |spans| spans), ..rows };
         if rows.spans.is_empty() {
             return Ok(());
@@ -104,10 +114,12 @@ impl<'p> Scanner<'p> {
             Ok(match state {
                 EntryState::RowNumber => Column::full(Values::Int(numbers.clone())),
                 EntryState::Rank(peers, rank) => {
-                    let ranks = peers.starts(rows.keys()).into_iter().zip(&numbers).map(|(is_new, &number)| {
-                        *rank = if is_new { number } else { *rank };
-                        *rank
-                    });
+                    let ranks = peers.starts(rows.keys()).into_iter().zip(&numbers).map(
+                        |(is_new, &number)| {
+                            *rank = if is_new { number } else { *rank };
+                            *rank
+                        },
+                    );
                     Column::full(Values::Int(ranks.collect()))
                 }
                 EntryState::Lag { lag, column, ty, offset } => {
@@ -121,7 +133,9 @@ impl<'p> Scanner<'p> {
             })
         });
         // Entries see the fields that came in, so none is replaced until all are computed.
-        for (column, (_, position)) in computed.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.scan.entries) {
+        for (column, (_, position)) in
+            computed.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.scan.entries)
+        {
             batch.columns[*position] = column;
         }
         match &mut self.lead {
@@ -154,7 +168,9 @@ impl WholeGroups<'_> {
     fn columns<'a>(&'a mut self, starts: &[bool], arena: &'a Bump) -> Result<Vec<Column<'a>>> {
         let begun = starts.iter().filter(|&&starts| starts).count();
         let Some(last_begun) = begun.checked_sub(1) else {
-            let repeat = |(ty, value): (_, &'a OwnedValue)| Column::repeat(ty, value.as_value(), starts.len());
+            let repeat = |(ty, value): (_, &'a OwnedValue)| {
+                Column::repeat(ty, value.as_value(), starts.len())
+            };
             return Ok(self.types.iter().zip(&self.last).map(repeat).collect());
         };
         self.last.resize(self.types.len(), OwnedValue::Null);
