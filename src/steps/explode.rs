@@ -110,17 +110,19 @@ impl Explode {
         self.layout.position(ITEM).filter(|_| self.parser.is_none())
     }
 
-    /// Cuts the items of the given rows into batches.
+    /// Cuts the items of some rows of `batch` into batches.
     pub fn for_each_batch<T>(
         &self,
+        batch: &Batch<'_>,
         rows: impl Iterator<Item = (u32, Result<impl Iterator<Item = T>, String>)>,
         mut emit: impl FnMut(Items<T>) -> Result<()>,
     ) -> Result<()> {
+        let limit = self.layout.most_multiplied(batch, self.batch_rows);
         let mut pending = Items::default();
         let mut add = |pending: &mut Items<T>, row, item| {
             pending.parents.push(row);
             pending.items.push(item);
-            if pending.items.len() < self.batch_rows { Ok(()) } else { emit(take(pending)) }
+            if pending.items.len() < limit { Ok(()) } else { emit(take(pending)) }
         };
         for (row, items) in rows {
             let mut placeholder = self.empty == Empty::Keep || items.is_err();
@@ -202,7 +204,7 @@ impl Kernel for ExplodeKernel<'_> {
         let step = self.step;
         let mut numbering = Numbering::default();
         let rows = batch.columns[step.source.position].texts().iter().map(|text| step.items(text));
-        step.for_each_batch((0..).zip(rows), |items| {
+        step.for_each_batch(&batch, (0..).zip(rows), |items| {
             self.arena.reset();
             let mut items: Items<&str> = items;
             let positions = step.positions(&items, &mut numbering);

@@ -73,7 +73,7 @@ impl JsonItems {
             (row, Ok(selection.items(row as usize).take(most)))
         });
         let mut numbering = Numbering::default();
-        explode.for_each_batch(arrays, |items| {
+        explode.for_each_batch(batch, arrays, |items| {
             arena.reset();
             let found = items.items.iter().map(|item| item.unwrap_or_default());
             let item_column = match inner.layout.passes(inner.source.position) {

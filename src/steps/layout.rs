@@ -2,7 +2,11 @@
 
 use std::mem::take;
 
-use crate::data::{Batch, Column};
+use crate::data::{Batch, Column, Values};
+
+/// About the most text that a batch of multiplied records may repeat from their parents. Repeating
+/// it costs nothing here, but later steps and the output copy it for each record.
+const MOST_REPEATED_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Slot {
@@ -76,6 +80,19 @@ impl Layout {
     pub fn arrange<'a>(&self, mut batch: Batch<'a>, written: Vec<Column<'a>>) -> Batch<'a> {
         let columns = self.columns(written, |input| take(&mut batch.columns[input]));
         Batch { columns, origins: batch.origins }
+    }
+
+    /// How many of the records that are made of `batch` go in one batch: `batch_rows`, or fewer if
+    /// they carry long texts along.
+    pub fn most_multiplied(&self, batch: &Batch<'_>, batch_rows: usize) -> usize {
+        let longest = |slot: &Slot| match *slot {
+            Slot::Kept(input) if let Values::Text(texts) = &batch.columns[input].values => {
+                texts.iter().map(|text| text.len()).max()
+            }
+            _ => None,
+        };
+        let widest: usize = self.slots.iter().filter_map(longest).sum();
+        (MOST_REPEATED_BYTES / widest.max(1)).clamp(1, batch_rows)
     }
 
     /// The output of a step that gives one record for each of `parents`, which are rows of `batch`.

@@ -140,6 +140,21 @@ fn a_giant_record_is_passed_on_in_bounded_batches() {
 }
 
 #[test]
+fn records_that_carry_a_long_text_come_in_small_batches() {
+    let (chain, tables) =
+        (bind("[{tokenize: {into: w, keep-from: true}}]", 1024), JoinTables::default());
+    let line = format!("{} ", "a".repeat(1023)).repeat(1024);
+    let batch = Batch::new(vec![[Some(line.as_str())].into_iter().collect()], 1);
+    let mut sizes = Vec::new();
+    let mut sink = |batch: Batch<'_>| {
+        sizes.push(batch.len());
+        Ok(())
+    };
+    chain.runner(&tables).push(batch, Vec::new(), &mut sink).unwrap();
+    assert_eq!(sizes, [4; 256]);
+}
+
+#[test]
 fn only_what_is_read_or_can_fail_is_live() {
     let reads_line = |map| {
         let mut chain = bind(map, 1024);

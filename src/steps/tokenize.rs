@@ -147,17 +147,18 @@ impl Kernel for Tokenizer<'_> {
             next.push(step.layout.multiply(&batch, parents, written))
         };
         let texts = batch.columns[step.source].texts();
+        let limit = step.layout.most_multiplied(&batch, step.batch_rows);
         if step.ngram == 1 {
-            return self.tokens(texts, &mut emit);
+            return self.tokens(texts, limit, &mut emit);
         }
         let mut grams = Grams { size: step.ngram, parent: 0, window: VecDeque::new() };
-        self.tokens(texts, &mut |tokens| grams.push(tokens, &mut emit))
+        self.tokens(texts, limit, &mut |tokens| grams.push(tokens, &mut emit))
     }
 }
 
 impl Tokenizer<'_> {
-    fn tokens<'t>(&'t mut self, texts: &[&'t str], emit: Emit<'_, 't>) -> Result<()> {
-        let (joined, limit) = (&mut self.joined, self.step.batch_rows);
+    fn tokens<'t>(&'t mut self, texts: &[&'t str], limit: usize, emit: Emit<'_, 't>) -> Result<()> {
+        let joined = &mut self.joined;
         let separator = match &self.rule {
             Rule::WhiteSpace => None,
             Rule::Separator(separator) if separator.len() == 1 => Some(separator.as_bytes()[0]),
