@@ -37,12 +37,13 @@ impl BinaryFormat {
         starts_with(PARQUET_MAGIC).then_some(Self::Parquet)
     }
 
-    /// The fields that read the file, each by its default `column` or `path`.
-    pub fn describe(self, file: &InputFile) -> Result<Vec<Field>> {
+    /// The fields that read the file, each by its default `column` or `path`. An error among them
+    /// stands for a part that the file does not describe.
+    pub fn describe(self, file: &InputFile) -> Result<Vec<Result<Field>>> {
         match self {
             Self::SequenceFile => sequence_file::describe(file),
             #[cfg(feature = "parquet")]
-            Self::Parquet => super::parquet::describe(file),
+            Self::Parquet => Ok(super::parquet::describe(file)?.into_iter().map(Ok).collect()),
             #[cfg(not(feature = "parquet"))]
             Self::Parquet => Err(file.unreadable(NO_PARQUET.join("; "))),
         }

@@ -61,13 +61,21 @@ fn binary(format: BinaryFormat, file: &InputFile) -> Result<Draft> {
         BinaryFormat::SequenceFile => Format::SequenceFile,
         BinaryFormat::Parquet => Format::Parquet,
     });
+    let mut obstacle = None;
     for field in format.describe(file)? {
-        draft.add_column(&field.name, Guess::of(field.ty));
+        match field {
+            Ok(field) => draft.add_column(&field.name, Guess::of(field.ty)),
+            Err(error) => {
+                draft
+                    .note(&error.to_string().replace(yaml::needs_escape, " ").replace("; ", ";\n"));
+                obstacle.get_or_insert(error);
+            }
+        }
     }
-    if draft.fields.is_empty() {
-        return Err(file.unreadable("it holds no fields to declare"));
+    match draft.fields.is_empty() {
+        true => Err(obstacle.unwrap_or_else(|| file.unreadable("it holds no fields to declare"))),
+        false => Ok(draft),
     }
-    Ok(draft)
 }
 
 /// The format that a file's extension stands for, before that of a codec.

@@ -121,13 +121,17 @@ impl<'s> Table<'s> {
         self.regular_rows() as f64 / self.rows.len() as f64
     }
 
-    /// Whether it is a table whatever the file is called. Sentences have spaces after their marks.
+    /// Whether it is a table whatever the file is called. Sentences have spaces after their marks,
+    /// and a log may have a comma in its times.
     fn is_clear(&self) -> bool {
-        let is_sentence =
-            |row: &SampleRow<'_>| row.cells[1..].iter().any(|cell| cell.starts_with(' '));
-        let sentences = self.rows.iter().filter(|row| is_sentence(row)).count();
-        let is_prose = ",;".contains(self.delimiter.0) && is_most(sentences, self.rows.len());
-        self.regular_rows() >= 2 && is_most(self.regular_rows(), self.rows.len()) && !is_prose
+        let is_sentence = |row: &&SampleRow<'_>| match &row.cells[..] {
+            [_, last] if last.split(' ').count() > 2 => true,
+            cells => cells[1..].iter().any(|cell| cell.starts_with(' ')),
+        };
+        let regular = self.regular_rows();
+        let sentences = self.rows.iter().filter(|row| self.is_regular(row)).filter(is_sentence);
+        let is_prose = ",;".contains(self.delimiter.0) && is_most(sentences.count(), regular);
+        regular >= 2 && is_most(regular, self.rows.len()) && !is_prose
     }
 
     /// The first row below any titles, and whether it is a header.

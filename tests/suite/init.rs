@@ -27,10 +27,7 @@ fn the_job_runs_on_every_sample_in_the_project() {
         let init = Outcome::of(scratch.command("init").arg(sample), b"");
         scratch.write("job.yaml", &init.stdout);
         let last = if init.exit == Some(0) { scratch.run("run job.yaml") } else { init };
-        // A file does not tell what a custom Writable writes.
-        let needs_layout =
-            last.exit == Some(1) && last.stderr.contains("is not a standard Writable");
-        (last.exit != Some(0) && !needs_layout).then(|| format!("{}: {last}", sample.display()))
+        (last.exit != Some(0)).then(|| format!("{}: {last}", sample.display()))
     });
     assert_no_faults(&faults.collect::<Vec<_>>(), samples.len());
 }
@@ -106,6 +103,12 @@ fn each_kind_of_sample_gets_its_options_and_keeps_its_values() {
              {\"level\":\"warn\",\"msg\":null,\"ms\":null,\"line_2\":7}\n",
         ),
         ("prose.txt", "Well, yes\nWell, no\n", &["format: text"], "Well, yes\nWell, no\n"),
+        (
+            "timed.log",
+            "08:00:00,123 a b\n08:00:01,456 c d\n",
+            &["format: text"],
+            "08:00:00,123 a b\n08:00:01,456 c d\n",
+        ),
         ("empty.csv", "", &["format: text"], ""),
     ];
     cases.par_iter().for_each(|(name, content, says, prints)| {

@@ -109,16 +109,16 @@ fn check_address(
     Ok(())
 }
 
-/// The fields that a file of standard Writables has.
-pub(crate) fn describe(file: &InputFile) -> Result<Vec<Field>> {
+/// The field for the key and for the value, or why a custom Writable has none.
+pub(crate) fn describe(file: &InputFile) -> Result<Vec<Result<Field>>> {
     let limits = ReadLimits::new(&Default::default());
     let classes = Framer::open(ByteStream::open(file)?, file, limits)?.header.classes;
-    let mut fields = Vec::new();
-    for (side, class) in classes.iter().enumerate() {
-        let wire = Wire::of_class(class).ok_or_else(|| unknown_class(file, side, class))?;
-        fields.extend((wire != Wire::None).then(|| Field::new(SIDES[side], wire.ty())));
-    }
-    Ok(fields)
+    let field = |(side, class): (usize, &String)| match Wire::of_class(class) {
+        Some(Wire::None) => None,
+        Some(wire) => Some(Ok(Field::new(SIDES[side], wire.ty()))),
+        None => Some(Err(unknown_class(file, side, class))),
+    };
+    Ok(classes.iter().enumerate().filter_map(field).collect())
 }
 
 impl InputFormat for SequenceFileReader {

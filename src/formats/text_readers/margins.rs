@@ -4,11 +4,9 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
 use super::TextSettings;
-use super::line_ends::is_line_end;
+use super::line_ends::{self, is_line_end};
 use crate::error::{Error, Result};
 use crate::formats::{InputFile, ReadLimits};
-
-const SOURCE_BUFFER: usize = 64 << 10;
 
 /// Hands on the lines between the margins. It is only used where there is a margin.
 pub(super) struct Margins<'p> {
@@ -33,7 +31,7 @@ impl<'p> Margins<'p> {
         Self {
             file,
             settings,
-            source: BufReader::with_capacity(SOURCE_BUFFER, source),
+            source: BufReader::with_capacity(settings.limits.chunk_bytes, source),
             held: VecDeque::new(),
             ready: 0,
             footer: VecDeque::new(),
@@ -52,12 +50,20 @@ impl<'p> Margins<'p> {
     /// Reads as [`Read::read`] does.
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         while self.ready == 0 && !self.has_ended {
+            if self.is_below_top() && self.settings.skip_footer == 0 {
+                return self.source.read(buffer).map_err(|cause| self.error(&cause));
+            }
             self.take_more()?;
         }
         let most = self.ready.min(buffer.len());
         let length = self.held.read(&mut buffer[..most]).map_err(|cause| self.error(&cause))?;
         self.ready -= length;
         Ok(length)
+    }
+
+    /// Whether the lines at the top are gone, with the whole of their last line end.
+    fn is_below_top(&self) -> bool {
+        self.lines.saturating_sub(self.after_cr.into()) >= self.settings.skip_lines
     }
 
     /// Sorts the source's next bytes into those that are dropped, held and ready.
@@ -74,6 +80,9 @@ impl<'p> Margins<'p> {
                 self.end_line();
             }
         }
+        if self.is_below_top() {
+            self.take_all_above_footer();
+        }
         while !self.source.buffer().is_empty() {
             self.take_up_to_line_end();
         }
@@ -87,6 +96,19 @@ impl<'p> Margins<'p> {
             true => self.settings.limits.record_bytes.max(ReadLimits::DEFAULT_RECORD_BYTES),
             false => usize::MAX,
         }
+    }
+
+    /// Takes, in one go, the lines that have a footer's worth of others after them.
+    fn take_all_above_footer(&mut self) {
+        let bytes = self.source.buffer();
+        let last = memchr::memrchr_iter(b'\n', bytes).nth(self.settings.skip_footer as usize);
+        let Some(last) = last else { return };
+        let ends_crlf = std::mem::take(&mut self.after_cr) && bytes[0] == b'\n';
+        self.lines += line_ends::count(&bytes[usize::from(ends_crlf)..=last]);
+        self.held.extend(&bytes[..=last]);
+        self.footer.clear();
+        (self.ready, self.partial) = (self.held.len(), 0);
+        self.source.consume(last + 1);
     }
 
     fn take_up_to_line_end(&mut self) {
