@@ -1,4 +1,22 @@
-//! Runs batch jobs declared in YAML.
+//! Runs batch jobs declared in YAML. The `keyfold` command is the usual way in; this library does
+//! what `keyfold run` does.
+//!
+//! ```
+//! use keyfold::{Job, RunOptions};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let folder = tempfile::tempdir()?;
+//! let [words, counts] = ["words.txt", "counts.tsv"].map(|name| folder.path().join(name));
+//! std::fs::write(&words, "to be or not to be")?;
+//!
+//! let job = Job::load("specs/word-count/job.yaml")?;
+//! let report = job.run(&RunOptions::default().input(words).output(&counts))?;
+//!
+//! assert_eq!(report.counter("groups"), Some(4));
+//! assert!(std::fs::read_to_string(counts)?.contains("BE\t2\n"));
+//! # Ok(())
+//! # }
+//! ```
 #![allow(unused)] // TEMPORARY
 
 // A module imports only from those listed above it.
@@ -36,7 +54,11 @@ mod spec;
 
 mod plan;
 
+mod exec;
+
 mod engine;
+
+mod job;
 
 mod init;
 
@@ -53,4 +75,5 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use error::{Error, ErrorKind};
+pub use job::{Job, RunOptions};
 pub use report::Report;

@@ -1,5 +1,6 @@
 //! The `key` of a stage.
 
+use std::fmt;
 use std::num::NonZeroU64;
 
 use schemars::JsonSchema;
@@ -183,4 +184,32 @@ fn bind_part(part: &PartSpelling, schema: &Schema, binder: &mut Binder) -> Bound
         }
     }
     Ok((part, name.place))
+}
+
+impl fmt::Display for KeyPart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let compare = match self.compare {
+            Compare::Bytes => "",
+            Compare::IgnoreCase => " ignore-case",
+            Compare::Natural => " natural",
+        };
+        let order = if self.descending { " desc" } else { "" };
+        let nulls = if self.nulls_first { " nulls first" } else { "" };
+        write!(f, "{}{compare}{order}{nulls}", self.field.name)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |verb, parts: &[KeyPart]| {
+            let parts: Vec<_> = parts.iter().map(KeyPart::to_string).collect();
+            (!parts.is_empty()).then(|| format!("{verb} by {}", parts.join(", ")))
+        };
+        let limit = self.limit.map(|limit| match limit {
+            Limit::First(count) => format!("keep the first {count}"),
+            Limit::Last(count) => format!("keep the last {count}"),
+        });
+        let clauses = [listed("group", &self.group), listed("sort", &self.sort), limit];
+        f.write_str(&clauses.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    }
 }

@@ -74,6 +74,9 @@ pub(crate) struct ColumnCodec {
 }
 
 impl ColumnCodec {
+    /// A null, as a [`plain`](Self::plain) codec writes it.
+    pub const PLAIN_NULL: u8 = NULL_LAST;
+
     /// Ascending, with nulls last.
     pub fn plain(ty: &Type) -> Self {
         Self::new(ty, false, false)

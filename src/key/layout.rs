@@ -19,6 +19,20 @@ pub(crate) struct Position {
     pub record: u64,
 }
 
+impl Position {
+    pub const MOST_BYTES: usize = 3 * INT_BYTES;
+
+    /// Writes this position in the first row, and those that follow it in the others.
+    pub fn write(self, ties: Ties, slots: &mut Slots<'_>) {
+        let flip = -i64::from(ties == Ties::Reversed);
+        slots.fill(self.record.., |out, record| {
+            out.int(self.stream as i64 ^ flip);
+            out.int(self.task as i64 ^ flip);
+            out.int(record as i64 ^ flip);
+        });
+    }
+}
+
 /// The order of records whose keys are equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ties {
@@ -212,7 +226,9 @@ impl<'p> RowEncoder<'p> {
         let sources: Vec<_> = key.iter().chain(payload).map(source).collect();
         for (piece, source) in key.iter().chain(payload).zip(&sources) {
             match piece {
-                Piece::Position(_) => sizes.iter_mut().for_each(|size| *size += 3 * INT_BYTES),
+                Piece::Position(_) => {
+                    sizes.iter_mut().for_each(|size| *size += Position::MOST_BYTES)
+                }
                 _ => ColumnCodec::add_sizes(source, &mut sizes),
             }
         }
@@ -240,14 +256,7 @@ fn write_pieces(
                 codec.write(source, slots)
             }
             Piece::Tag(tag) => slots.fill(0.., |out, _| out.int(*tag as i64)),
-            Piece::Position(ties) => {
-                let flip = -i64::from(*ties == Ties::Reversed);
-                slots.fill(first.record.., |out, record| {
-                    out.int(first.stream as i64 ^ flip);
-                    out.int(first.task as i64 ^ flip);
-                    out.int(record as i64 ^ flip);
-                });
-            }
+            Piece::Position(ties) => first.write(*ties, slots),
         }
     }
 }

@@ -38,6 +38,11 @@ impl<'a> RowSlice<'a> {
         &self.bytes[span.start..span.payload_start()]
     }
 
+    #[inline]
+    pub fn payload(&self, span: Span) -> &'a [u8] {
+        &self.bytes[span.payload_start()..][..span.payload_len as usize]
+    }
+
     /// The key, then the payload.
     #[inline]
     pub fn row(&self, span: Span) -> &'a [u8] {

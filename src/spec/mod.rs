@@ -85,6 +85,14 @@ impl Spec {
         }
     }
 
+    /// The job's `name`, or else its file's.
+    pub fn name(&self) -> String {
+        let written = self.document.as_ref().and_then(|document| document.name.clone());
+        written.unwrap_or_else(|| {
+            self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        })
+    }
+
     /// A spec error whose message shows each mistake at its `FILE:LINE:COLUMN`.
     pub fn error(&self, diagnostics: &[Diagnostic]) -> Error {
         let text = self.render(diagnostics, false);

@@ -1,7 +1,12 @@
 //! A `map`: its steps bound in order, and one worker's run of them.
 
+use std::any::Any;
+
+use super::join::Join;
 use super::next::{Next, OnError, Rejection, Stage};
-use super::{CounterName, JoinTables, Scope, Step, StepArgs, TableSchemas, Tally, rewrite};
+use super::{
+    CounterName, JoinTables, Scope, Step, StepArgs, TableIndex, TableSchemas, Tally, rewrite,
+};
 use crate::bind::Binder;
 use crate::data::{Batch, Failure, Schema};
 use crate::error::Result;
@@ -104,6 +109,13 @@ impl Chain {
 
     pub fn counters(&self) -> Vec<CounterName> {
         self.infos.iter().filter_map(|info| info.counter.clone()).collect()
+    }
+
+    /// What its joins need of their tables. That is settled by [`optimize`](Self::optimize).
+    pub fn table_indexes(&self) -> Vec<TableIndex> {
+        let joins =
+            self.steps.iter().filter_map(|step| (&**step as &dyn Any).downcast_ref::<Join>());
+        joins.map(|join| join.index.clone()).collect()
     }
 
     /// Whether any record can be bad here.

@@ -12,6 +12,7 @@ mod counter;
 mod explode;
 mod fields;
 mod filter;
+mod join;
 mod joined;
 mod json_extract;
 mod json_items;
@@ -42,7 +43,7 @@ use serde::Deserialize;
 pub(crate) use chain::{Chain, ChainRunner, StepInfo};
 pub(crate) use kv_extract::for_each_pair as for_each_logfmt_pair;
 pub(crate) use next::Rejection;
-pub(crate) use tables::{JoinTables, TableSchemas};
+pub(crate) use tables::{JoinTables, TableIndex, TableSchemas, TableWriter};
 pub(crate) use tally::{CounterName, Tally};
 
 use crate::bind::Bound;
@@ -102,6 +103,8 @@ pub(crate) enum StepArgs {
     Drop(List<Located<String>>),
     /// Renames fields in place, all at once: `{old: new}`.
     Rename(Entries<Located<String>>),
+    /// Looks each record up in one of `tables`.
+    Join(join::Args),
     /// Counts the records that pass, for the report and for `checks`.
     Counter(counter::Args),
 }
@@ -131,6 +134,7 @@ impl StepArgs {
             Self::Select(_) => "select",
             Self::Drop(_) => "drop",
             Self::Rename(_) => "rename",
+            Self::Join(_) => "join",
             Self::Counter(_) => "counter",
         }
     }
@@ -158,6 +162,7 @@ impl StepArgs {
             Self::Select(names) => Box::new(reshape::bind_select(names, scope)?),
             Self::Drop(names) => Box::new(reshape::bind_drop(names, scope)?),
             Self::Rename(pairs) => Box::new(reshape::bind_rename(pairs, scope)?),
+            Self::Join(args) => Box::new(join::bind(args, scope)?),
             Self::Counter(args) => Box::new(counter::bind(args, scope)?),
         })
     }

@@ -16,7 +16,8 @@ pub(crate) struct CounterName {
 }
 
 impl CounterName {
-    fn covers(&self, full_name: &str) -> bool {
+    /// Whether `full_name` is one of its counters.
+    pub fn covers(&self, full_name: &str) -> bool {
         let rest = full_name.strip_prefix(&self.name);
         rest.is_some_and(|rest| if self.by { rest.starts_with('.') } else { rest.is_empty() })
     }

@@ -6,6 +6,7 @@
 
 mod budget;
 mod group_table;
+mod lookup;
 mod merge;
 mod prefetch;
 mod radix;
@@ -17,6 +18,7 @@ mod workspace;
 
 pub(crate) use budget::{Budget, Reservation};
 pub(crate) use group_table::GroupTable;
+pub(crate) use lookup::Lookup;
 pub(crate) use merge::Merger;
 pub(crate) use ranges::{KeyRange, Sampling};
 pub(crate) use sorter::{Quota, SortBuffer, SortedRuns, Sorter};

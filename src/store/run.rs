@@ -54,6 +54,13 @@ impl Run {
         self.blocks.iter().map(move |block| (self.bound(block), weight(block)))
     }
 
+    /// Its rows and their bytes.
+    pub fn size(&self) -> (usize, usize) {
+        let blocks = self.blocks.iter();
+        blocks
+            .fold((0, 0), |(rows, bytes), block| (rows + block.rows as usize, bytes + block.length))
+    }
+
     pub fn weight(&self) -> usize {
         self.samples().map(|(_, weight)| weight).sum()
     }
@@ -85,26 +92,26 @@ pub(super) fn span_at(bytes: &[u8], at: usize) -> Span {
 }
 
 #[inline]
-fn has_short_lengths(span: Span) -> bool {
-    span.key_len.max(span.payload_len) < LONG_LENGTHS.into()
+fn has_short_lengths(key: usize, payload: usize) -> bool {
+    key.max(payload) < LONG_LENGTHS.into()
 }
 
 /// The bytes that a row takes in a run.
 #[inline]
 pub(super) fn stored_length(span: Span) -> usize {
-    span.len() + if has_short_lengths(span) { 2 } else { 9 }
+    span.len()
+        + if has_short_lengths(span.key_len as usize, span.payload_len as usize) { 2 } else { 9 }
 }
 
+/// Stores what comes before a row's bytes.
 #[inline]
-pub(super) fn store_row(rows: RowSlice<'_>, span: Span, out: &mut Vec<u8>) {
-    if has_short_lengths(span) {
-        out.extend_from_slice(&[span.key_len as u8, span.payload_len as u8]);
+pub(super) fn store_lengths(key: usize, payload: usize, out: &mut Vec<u8>) {
+    if has_short_lengths(key, payload) {
+        out.extend_from_slice(&[key as u8, payload as u8]);
     } else {
         out.push(LONG_LENGTHS);
-        out.extend_from_slice(&span.key_len.to_le_bytes());
-        out.extend_from_slice(&span.payload_len.to_le_bytes());
+        out.extend([key, payload].iter().flat_map(|&length| (length as u32).to_le_bytes()));
     }
-    out.extend_from_slice(rows.row(span));
 }
 
 pub(super) struct RunWriter<'w> {
@@ -154,7 +161,8 @@ impl<'w> RunWriter<'w> {
                     break;
                 }
                 self.row_start = bytes.len();
-                store_row(rows, span, bytes);
+                store_lengths(span.key_len as usize, span.payload_len as usize, bytes);
+                bytes.extend_from_slice(rows.row(span));
                 taken += 1;
             }
             let block = self.run.blocks.last_mut().expect("a block was started");

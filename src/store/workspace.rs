@@ -64,6 +64,11 @@ impl Workspace {
         self.memory / 4
     }
 
+    /// For the results that wait for their turn in the output.
+    pub fn waiting_bytes(&self) -> usize {
+        (self.memory / 16).min(8 * self.threads * self.tuning.sort_bytes)
+    }
+
     pub fn spilled_bytes(&self) -> u64 {
         self.spilled.load(Relaxed)
     }

@@ -1,0 +1,197 @@
+//! Loads a plan's tables, and runs its passes.
+
+use std::time::Instant;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Monitor;
+use super::files::FileQueue;
+use super::ledger::Ledger;
+use super::sequencer::Sequencer;
+use super::source::{SortedSource, Source};
+use crate::error::{Code, Error, Result};
+use crate::exec::{Piece, Sink, Target, Worker};
+use crate::formats::InputFile;
+use crate::output::OutputWriter;
+use crate::plan::{Plan, Shuffle, Table};
+use crate::report::Phase;
+use crate::steps::{Chain, JoinTables};
+use crate::store::{Sampling, SortedRuns, Sorter, Workspace};
+
+/// Each step calls the next, and an expression its operands. Only what is used takes memory.
+const STACK_BYTES: usize = 64 << 20;
+
+pub(super) struct Driver<'p> {
+    plan: &'p Plan,
+    space: &'p Workspace,
+    monitor: &'p Monitor,
+    pool: ThreadPool,
+    tables: JoinTables,
+}
+
+/// What the last pass does with its records.
+#[derive(Clone, Copy)]
+pub(super) struct Ending<'e, 'o> {
+    pub output: Option<&'e OutputWriter<'o>>,
+    /// The columns that a trial keeps.
+    pub kept: Option<&'e [usize]>,
+}
+
+impl<'p> Driver<'p> {
+    pub fn new(plan: &'p Plan, space: &'p Workspace, monitor: &'p Monitor) -> Result<Self> {
+        let pool =
+            ThreadPoolBuilder::new().num_threads(space.threads).stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|cause| {
+            Error::new(
+                Code::Io,
+                format!("cannot start {} threads: {cause}; lower --threads", space.threads),
+            )
+        })?;
+        Ok(Self { plan, space, monitor, pool, tables: JoinTables::default() })
+    }
+
+    /// Reads a table from `files`. The tables before it are loaded.
+    pub fn load_table(
+        &mut self,
+        table: &Table,
+        files: &[InputFile],
+        ledger: &mut Ledger<'_>,
+    ) -> Result<()> {
+        let (space, started) = (self.space, Instant::now());
+        let phase = format!("table {}", table.name);
+        let all_indexes = self.plan.tables.iter().map(|table| table.indexes.len()).sum::<usize>();
+        let allowance = space.resident_bytes() / all_indexes.max(1);
+        let sorter = || Sorter::new(space, space.run_bytes(true) / table.indexes.len(), None);
+        let indexes: Vec<_> =
+            table.indexes.iter().map(|index| (index, index.key_layout(), sorter())).collect();
+
+        let source = Source::Files(FileQueue::new(&table.input, files));
+        self.monitor.begin(&phase, source.total_bytes());
+        self.run_pass(&source, &table.chain, Target::Table(&indexes), None, &mut |piece| {
+            ledger.take_of_table(&table.name, piece)
+        })?;
+        for (index, _, sorter) in indexes {
+            let rows = self.pool.install(|| sorter.finish(allowance))?;
+            self.tables.add(index, &rows, allowance, &self.plan.zone, space)?;
+        }
+        ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
+        Ok(())
+    }
+
+    /// Runs every pass. With `sample`, the first reads only so many records.
+    pub fn run_passes(
+        &self,
+        mut source: Source<'p>,
+        sample: Option<u64>,
+        ending: Ending<'_, '_>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<()> {
+        let passes = &self.plan.passes;
+        for (number, pass) in passes.iter().enumerate() {
+            let (phase, started) = (phase_name(self.plan, number), Instant::now());
+            self.monitor.begin(&phase, source.total_bytes());
+            let sample = sample.filter(|_| number == 0);
+            let consume = &mut |piece| ledger.take(number, piece, ending.output);
+            let next = match &pass.shuffle {
+                Some(shuffle) => {
+                    let sorter = Sorter::new(
+                        self.space,
+                        self.space.run_bytes(shuffle.lanes().is_some()),
+                        shuffle.limit(),
+                    );
+                    let ran = self.run_pass(
+                        &source,
+                        &pass.chain,
+                        Target::Shuffle(shuffle, &sorter),
+                        sample,
+                        consume,
+                    );
+                    drop(source);
+                    ran.and_then(|()| self.sorted_source(number + 1, shuffle, sorter)).map(Some)
+                }
+                None => {
+                    let target = Target::End { output: ending.output, kept: ending.kept };
+                    self.run_pass(&source, &pass.chain, target, sample, consume).map(|()| None)
+                }
+            };
+            ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
+            match next? {
+                Some(next) => source = next,
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// The source of the pass numbered `pass`, from the sorter that the one before filled.
+    fn sorted_source(
+        &self,
+        pass: usize,
+        shuffle: &'p Shuffle,
+        sorter: Sorter<'_>,
+    ) -> Result<Source<'p>> {
+        let is_last = pass + 1 == self.plan.passes.len();
+        let may_keep = if is_last { usize::MAX } else { self.space.resident_bytes() };
+        let sorted = self.pool.install(|| sorter.finish(may_keep))?;
+        let parts =
+            self.plan.output.as_ref().and_then(|output| output.range_parts()).filter(|_| is_last);
+        let cuts =
+            parts.map_or(Ok(Vec::new()), |parts| self.cut_into_parts(&sorted, shuffle, parts))?;
+        let ranges = sorted.ranges(shuffle.task_prefix(), &cuts, self.space);
+        let fields = &self.plan.passes[pass].input.fields;
+        Ok(Source::Sorted(SortedSource {
+            shuffle,
+            fields,
+            sorted,
+            ranges,
+            cuts,
+            claimed: 0.into(),
+        }))
+    }
+
+    fn cut_into_parts(
+        &self,
+        sorted: &SortedRuns,
+        shuffle: &Shuffle,
+        parts: usize,
+    ) -> Result<Vec<Vec<u8>>> {
+        let sampling =
+            if matches!(shuffle, Shuffle::Reduce(_)) { Sampling::Groups } else { Sampling::Rows };
+        sorted.quantiles(parts, shuffle.part_prefix(), sampling, self.space)
+    }
+
+    fn run_pass(
+        &self,
+        source: &Source<'_>,
+        chain: &Chain,
+        target: Target<'_, '_>,
+        sample: Option<u64>,
+        consume: &mut (dyn FnMut(Piece) -> Result<()> + Send),
+    ) -> Result<()> {
+        let space = self.space;
+        let sequencer = Sequencer::new(consume, space.waiting_bytes());
+        self.pool.broadcast(|_| {
+            let _guard = sequencer.guard();
+            let mut worker =
+                Worker::new(chain, &self.tables, Sink::new(target, space), &self.plan.zone, space);
+            worker.sample = sample;
+            let drained = source.drain(&mut worker, &sequencer, self.monitor);
+            if let Err(error) =
+                drained.and_then(|succeeded| if succeeded { worker.finish() } else { Ok(()) })
+            {
+                sequencer.fail(error);
+            }
+        });
+        sequencer.finish()
+    }
+}
+
+fn phase_name(plan: &Plan, pass: usize) -> String {
+    let verb = match pass.checked_sub(1).and_then(|before| plan.passes[before].shuffle.as_ref()) {
+        None => return "map".to_owned(),
+        Some(Shuffle::Records(_)) => "merge",
+        Some(Shuffle::Reduce(_)) => "reduce",
+        Some(Shuffle::Scan(_)) => "scan",
+    };
+    if plan.passes.len() > 2 { format!("{verb} (pass {})", pass + 1) } else { verb.to_owned() }
+}

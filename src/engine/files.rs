@@ -1,0 +1,122 @@
+//! Shares out the chunks of input files among the workers.
+//!
+//! One worker at a time reads a file. A worker that finds all open files busy opens the next, so
+//! several are decompressed at once.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::sequencer::{Sequencer, Ticket};
+use crate::error::Result;
+use crate::formats::{Chunk, InputFile, Splitter};
+use crate::input::Input;
+
+pub(super) struct FileQueue<'p> {
+    input: &'p Input,
+    pub files: &'p [InputFile],
+    state: Mutex<State<'p>>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct State<'p> {
+    /// The files that are being read, ascending. A reader is gone while a worker uses it.
+    open: Vec<(usize, Option<Reader<'p>>)>,
+    unopened: usize,
+}
+
+#[derive(Default)]
+struct Reader<'p> {
+    splitter: Option<Box<dyn Splitter<'p> + 'p>>,
+    chunks: u64,
+    bytes: u64,
+}
+
+pub(super) struct Claim<'p> {
+    pub ticket: Ticket,
+    /// `None` is the end of the file.
+    pub chunk: Result<Option<Box<dyn Chunk + 'p>>>,
+    pub bytes_read: u64,
+    pub skipped_lines: u64,
+}
+
+impl<'p> FileQueue<'p> {
+    pub fn new(input: &'p Input, files: &'p [InputFile]) -> Self {
+        Self { input, files, state: Mutex::default(), returned: Condvar::new() }
+    }
+
+    /// Reads the next chunk that is free into `buffer`.
+    pub fn claim(
+        &self,
+        buffer: &mut Vec<u8>,
+        sequencer: &Sequencer<'_>,
+    ) -> Result<Option<Claim<'p>>> {
+        let Some((stream, mut reader)) = self.borrow_reader(sequencer)? else { return Ok(None) };
+        let mut loan = Loan { queue: self, stream, reader: None };
+        let ticket = Ticket { stream, task: reader.chunks };
+        let mut claim = Claim { ticket, chunk: Ok(None), bytes_read: 0, skipped_lines: 0 };
+        let opened =
+            reader.splitter.take().map_or_else(|| self.input.open(&self.files[stream]), Ok);
+        claim.chunk = opened.and_then(|mut splitter| {
+            let chunk = splitter.next(buffer)?;
+            claim.bytes_read = splitter.bytes_read() - reader.bytes;
+            if chunk.is_some() {
+                let (chunks, bytes) = (reader.chunks + 1, splitter.bytes_read());
+                loan.reader = Some(Reader { splitter: Some(splitter), chunks, bytes });
+            } else {
+                claim.skipped_lines = splitter.skipped_lines();
+            }
+            Ok(chunk)
+        });
+        Ok(Some(claim))
+    }
+
+    fn borrow_reader(&self, sequencer: &Sequencer<'_>) -> Result<Option<(usize, Reader<'p>)>> {
+        loop {
+            let earliest = {
+                let state = self.lock();
+                state.open.first().map_or(state.unopened, |(stream, _)| *stream)
+            };
+            sequencer.wait_for_room(Ticket { stream: earliest, task: u64::MAX })?;
+            let choices = if sequencer.may_run_ahead() { usize::MAX } else { 1 };
+
+            let mut state = self.lock();
+            let mut open = state.open.iter_mut().take(choices);
+            if let Some(free) = open.find_map(|(stream, reader)| Some((*stream, reader.take()?))) {
+                return Ok(Some(free));
+            }
+            let stream = state.unopened;
+            if stream < self.files.len() && state.open.len() < choices {
+                state.unopened += 1;
+                state.open.push((stream, None));
+                return Ok(Some((stream, Reader::default())));
+            }
+            if state.open.is_empty() {
+                return Ok(None);
+            }
+            drop(self.returned.wait(state));
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State<'p>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Gives a borrowed reader back on drop. With none to give back, the file is closed.
+struct Loan<'q, 'p> {
+    queue: &'q FileQueue<'p>,
+    stream: usize,
+    reader: Option<Reader<'p>>,
+}
+
+impl Drop for Loan<'_, '_> {
+    fn drop(&mut self) {
+        self.queue.lock().open.retain_mut(|(stream, reader)| {
+            if *stream == self.stream {
+                *reader = self.reader.take();
+            }
+            *stream != self.stream || reader.is_some()
+        });
+        self.queue.returned.notify_all();
+    }
+}

@@ -1,0 +1,71 @@
+//! What this process may use of the machine.
+
+use std::fs;
+use std::path::Path;
+
+use rustix::process::{Resource, getrlimit};
+
+/// The CPUs that it may use, under its affinity and its cgroup's quota.
+pub(super) fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The memory that it may use: the machine's, or less under a cgroup or `ulimit`.
+pub(super) fn memory() -> u64 {
+    let membership = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let cgroup = cgroup_limit(&membership, Path::new("/sys/fs/cgroup"));
+    let ulimits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    ulimits.into_iter().chain([cgroup]).flatten().fold(physical_memory(), u64::min)
+}
+
+#[allow(unsafe_code)]
+fn physical_memory() -> u64 {
+    // SAFETY: `sysconf` takes any number, and touches no memory of ours.
+    let [pages, page_size] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    pages.max(0) as u64 * page_size.max(0) as u64
+}
+
+/// The lowest limit on the process's cgroup and those above it, in either version's layout.
+fn cgroup_limit(membership: &str, root: &Path) -> Option<u64> {
+    let limits = membership.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (mount, file) = match controllers {
+            "" => (root.to_owned(), "memory.max"),
+            _ if controllers.split(',').any(|name| name == "memory") => {
+                (root.join("memory"), "memory.limit_in_bytes")
+            }
+            _ => return None,
+        };
+        let limit = |group: &Path| {
+            fs::read_to_string(mount.join(group).join(file)).ok()?.trim().parse().ok()
+        };
+        Path::new(group.trim_start_matches('/')).ancestors().filter_map(limit).min()
+    });
+    limits.min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lowest_limit_above_the_process_counts() {
+        let root = tempfile::tempdir().unwrap();
+        let limits = [
+            ("jobs/nightly/memory.max", "max\n"),
+            ("jobs/memory.max", "500\n"),
+            ("memory.max", "900\n"),
+            ("memory/memory.limit_in_bytes", "300\n"),
+        ];
+        for (file, limit) in limits {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, limit).unwrap();
+        }
+        assert_eq!(cgroup_limit("0::/jobs/nightly\n", root.path()), Some(500));
+        assert_eq!(cgroup_limit("0::/\n", root.path()), Some(900));
+        assert_eq!(cgroup_limit("5:cpu:/x\n4:memory:/docker/abc\n", root.path()), Some(300));
+        assert_eq!(cgroup_limit("", root.path()), None);
+    }
+}

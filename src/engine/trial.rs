@@ -1,0 +1,95 @@
+//! A run for a test or a preview: the same tasks, with the records kept and nothing written.
+
+use super::driver::{Driver, Ending};
+use super::files::FileQueue;
+use super::ledger::Ledger;
+use super::source::Source;
+use super::{Monitor, Settings};
+use crate::data::{OwnedValue, Schema};
+use crate::error::Result;
+use crate::formats::InputFile;
+use crate::plan::Plan;
+use crate::report::Report;
+use crate::store::Workspace;
+
+#[derive(Debug, Default)]
+pub(crate) struct TrialInput {
+    pub files: Vec<InputFile>,
+    /// For a plan that skips the first `map`: records with that map's output fields.
+    pub records: Vec<Vec<OwnedValue>>,
+    /// The files of each table, by name. A table that is not here is read from its paths.
+    pub tables: Vec<(String, Vec<InputFile>)>,
+    /// Stops reading after this many input records, and goes on past bad ones.
+    pub sample: Option<u64>,
+    /// Whether to write the output's bytes too.
+    pub wants_text: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Trial {
+    pub report: Report,
+    /// The output's fields, or all the fields where the plan ends early.
+    pub schema: Schema,
+    pub records: Vec<Vec<OwnedValue>>,
+    pub text: Vec<u8>,
+}
+
+/// Runs a job through the same tasks as [`run`](super::run), but judges no `checks`.
+pub(crate) fn trial(plan: &Plan, input: TrialInput) -> Trial {
+    let monitor = Monitor::default();
+    let space = Settings { threads: Some(1), ..Settings::default() }.workspace(plan, &monitor);
+    let fields = &plan.passes.last().expect("a plan has a pass").chain.output().fields;
+    let kept =
+        plan.output.as_ref().map_or((0..fields.len()).collect(), |output| output.fields().to_vec());
+
+    let mut ledger = Ledger::new(plan);
+    let text = attempt(plan, &input, &kept, &space, &monitor, &mut ledger);
+    Trial {
+        report: Report {
+            error: text.as_ref().err().cloned(),
+            ..ledger.report(space.spilled_bytes())
+        },
+        schema: Schema::new(kept.iter().map(|&column| fields[column].clone()).collect()),
+        records: ledger.records,
+        text: text.unwrap_or_default(),
+    }
+}
+
+fn attempt(
+    plan: &Plan,
+    input: &TrialInput,
+    kept: &[usize],
+    space: &Workspace,
+    monitor: &Monitor,
+    ledger: &mut Ledger<'_>,
+) -> Result<Vec<u8>> {
+    let output = plan
+        .output
+        .as_ref()
+        .filter(|_| input.wants_text)
+        .map(|output| output.open_in_memory(&space.budget));
+    if input.sample.is_none() {
+        ledger.rejects = Some(plan.bad_records.open(false)?);
+    }
+    ledger.input_files = input.files.len() as u64;
+
+    let mut driver = Driver::new(plan, space, monitor)?;
+    for table in plan.tables.iter().filter(|table| !table.indexes.is_empty()) {
+        let given = input.tables.iter().find(|(name, _)| *name == table.name);
+        let files =
+            given.map_or_else(|| table.input.find_files(), |(_, files)| Ok(files.clone()))?;
+        driver.load_table(table, &files, ledger)?;
+    }
+    let source = match input.records.is_empty() {
+        true => Source::Files(FileQueue::new(&plan.input, &input.files)),
+        false => Source::Records(&plan.passes[0].input.fields, &input.records),
+    };
+    driver.run_passes(
+        source,
+        input.sample,
+        Ending { output: output.as_ref(), kept: Some(kept) },
+        ledger,
+    )?;
+    ledger.check_share()?;
+    output.map_or(Ok(Vec::new()), |output| Ok(output.finish()?.into_bytes()))
+}

@@ -1,0 +1,53 @@
+//! What a task hands to the engine.
+
+use crate::data::OwnedValue;
+use crate::error::Error;
+use crate::output::Fragment;
+use crate::report::BadRecord;
+use crate::steps::Tally;
+
+/// A stretch of one task's results. A task with much to give hands over several.
+#[derive(Debug, Default)]
+pub(crate) struct Piece {
+    pub bad_records: Vec<BadRecord>,
+    pub fragment: Option<Fragment>,
+    /// The records themselves, in a trial.
+    pub records: Vec<Vec<OwnedValue>>,
+    pub tally: Tally,
+    pub input_bytes: u64,
+    pub input_records: u64,
+    pub skipped_lines: u64,
+    pub groups: GroupCount,
+    /// What ended the task, after all the above.
+    pub error: Option<Error>,
+}
+
+impl Piece {
+    /// About how much memory it holds while it waits for its turn.
+    pub fn bytes(&self) -> usize {
+        let bad_records = self.bad_records.iter().map(Self::bad_record_bytes).sum::<usize>();
+        size_of::<Self>() + bad_records + self.fragment.as_ref().map_or(0, Fragment::bytes)
+    }
+
+    pub(super) fn bad_record_bytes(record: &BadRecord) -> usize {
+        2 * size_of::<BadRecord>() + record.error.len() + record.record.len()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GroupCount {
+    pub count: u64,
+    /// The first and the last group, where a group may go on from one task to the next.
+    pub(super) ends: Option<[Vec<u8>; 2]>,
+}
+
+impl GroupCount {
+    /// Adds the groups of the next task.
+    pub fn extend(&mut self, next: Self) {
+        let continues = matches!((&self.ends, &next.ends), (Some([_, last]), Some([first, _])) if last == first);
+        self.count += next.count - u64::from(continues);
+        if next.ends.is_some() {
+            self.ends = next.ends;
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The library: load a job, run it, and read its counters.
+
+use std::path::{Path, PathBuf};
+
+use crate::bind::JobPath;
+use crate::engine::{self, Monitor, Settings};
+use crate::error::Result;
+use crate::output::OutputOverrides;
+use crate::plan::{self, ParamSource, Plan, Request};
+use crate::report::Report;
+use crate::spec::Spec;
+use crate::tuning::Tuning;
+
+/// A job file that has been read and checked.
+#[derive(Debug)]
+pub struct Job {
+    spec: Spec,
+}
+
+impl Job {
+    /// Reads a job file and checks it, as `keyfold validate` does. It opens no data.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or has mistakes. The message shows each at its place.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let job = Self::read(path.as_ref())?;
+        job.compile(&Request::default())?;
+        Ok(job)
+    }
+
+    /// Reads a job file, and leaves checking it to the run, whose options may mend it.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        Ok(Self { spec: Spec::read(path)? })
+    }
+
+    /// Runs the job and commits its output, as `keyfold run` does. It prints nothing but an
+    /// output whose path is `-`, and handles no signals.
+    ///
+    /// # Errors
+    ///
+    /// If the job fails. An output file or directory is then left as it was.
+    pub fn run(&self, options: &RunOptions) -> Result<Report> {
+        let mut report = self.run_monitored(options, &Monitor::default());
+        report.error.take().map_or(Ok(report), Err)
+    }
+
+    /// The report holds the error, if there is one.
+    pub(crate) fn run_monitored(&self, options: &RunOptions, monitor: &Monitor) -> Report {
+        match options.request().and_then(|request| self.compile(&request)) {
+            Ok(plan) => engine::run(&plan, &options.settings(), monitor),
+            Err(error) => Report { job: self.spec.name(), error: Some(error), ..Report::default() },
+        }
+    }
+
+    fn compile(&self, request: &Request) -> Result<Plan> {
+        plan::compile(&self.spec, request).plan.map_err(|mistakes| self.spec.error(&mistakes))
+    }
+}
+
+/// What the flags of `keyfold run` set. Relative paths start at the working directory.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct RunOptions {
+    inputs: Vec<PathBuf>,
+    tables: Vec<(String, PathBuf)>,
+    output: Option<PathBuf>,
+    params: Vec<(String, String)>,
+    overwrite: bool,
+    threads: Option<usize>,
+    memory: Option<u64>,
+    temp_dir: Option<PathBuf>,
+    pub(crate) tuning: Tuning,
+    /// Files that the caller will write, which the job may not read.
+    pub(crate) also_written: Vec<PathBuf>,
+}
+
+impl RunOptions {
+    /// Adds a file, directory or glob to read in place of the job's `input.paths`.
+    pub fn input(mut self, path: impl Into<PathBuf>) -> Self {
+        self.inputs.push(path.into());
+        self
+    }
+
+    /// Adds a file, directory or glob to read in place of the paths of the table `name`.
+    pub fn table(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        self.tables.push((name.into(), path.into()));
+        self
+    }
+
+    /// Writes here in place of the job's `output.path`.
+    pub fn output(mut self, path: impl Into<PathBuf>) -> Self {
+        self.output = Some(path.into());
+        self
+    }
+
+    /// Gives a param its value, as text of the param's type.
+    pub fn param(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.params.push((name.into(), value.into()));
+        self
+    }
+
+    /// Replaces an existing output, even if the job does not say so.
+    pub fn overwrite(mut self, overwrite: bool) -> Self {
+        self.overwrite = overwrite;
+        self
+    }
+
+    /// The most worker threads.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// The memory budget in bytes, at least 32 MiB.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// The folder for spill files.
+    pub fn temp_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.temp_dir = Some(path.into());
+        self
+    }
+
+    fn request(&self) -> Result<Request> {
+        let tables =
+            self.tables.iter().map(|(name, path)| Ok((name.clone(), JobPath::from_flag(path)?)));
+        Ok(Request {
+            params: ParamSource::Given { values: self.params.clone(), use_env: true },
+            inputs: self
+                .inputs
+                .iter()
+                .map(|path| JobPath::from_flag(path))
+                .collect::<Result<_>>()?,
+            tables: tables.collect::<Result<_>>()?,
+            output: OutputOverrides {
+                path: self.output.as_deref().map(JobPath::from_flag).transpose()?,
+                overwrite: self.overwrite,
+            },
+            tuning: self.tuning,
+            ..Request::default()
+        })
+    }
+
+    fn settings(&self) -> Settings {
+        let Self { threads, memory, temp_dir, also_written, .. } = self.clone();
+        Settings { threads, memory, temp_dir, also_written }
+    }
+}

@@ -1,0 +1,92 @@
+//! `checks`: conditions on the counters, judged before the commit.
+
+use crate::bind::{Binder, Bound};
+use crate::data::{Batch, Column, Field, Schema, Type, Values};
+use crate::error::{Code, Error, Result};
+use crate::expr::Expr;
+use crate::report::{BUILT_IN_COUNTERS, Report};
+use crate::steps::CounterName;
+use crate::syntax::{Diagnostic, Located};
+
+/// It depends on the memory at hand, and a job's outcome may not.
+const UNCHECKABLE: &str = "spilled_bytes";
+
+#[derive(Debug)]
+pub(crate) struct Checks {
+    /// The counters as the fields of one record.
+    counters: Schema,
+    conditions: Vec<Expr>,
+}
+
+impl Checks {
+    /// `is_uncertain` tells that a mistake may hide some of the job's counters.
+    pub(super) fn bind(
+        sources: &[Located<String>],
+        own: &[CounterName],
+        is_uncertain: bool,
+        binder: &mut Binder,
+    ) -> Bound<Self> {
+        let built_in = BUILT_IN_COUNTERS.into_iter().filter(|&name| name != UNCHECKABLE);
+        let plain = own.iter().filter(|counter| !counter.by).map(|counter| counter.name.as_str());
+        let fields = built_in.chain(plain).map(|name| Field::new(name, Type::Int));
+        let mut counters = Schema { uncertain: is_uncertain, ..Schema::new(fields.collect()) };
+
+        for source in sources {
+            for name in Expr::field_names(source) {
+                if counters.position(&name).is_some() {
+                    continue;
+                }
+                let help = if own.iter().any(|counter| counter.covers(&name)) {
+                    counters.fields.push(Field::new(name, Type::Int));
+                    continue;
+                } else if name == UNCHECKABLE {
+                    "it depends on the memory at hand; read it from the report".to_owned()
+                } else if own.iter().any(|counter| counter.name == name) {
+                    format!(
+                        "it has a counter for each value; name one in double quotes: \"{name}.VALUE\""
+                    )
+                } else {
+                    continue;
+                };
+                binder.report(
+                    Diagnostic::new(source.place, format!("a check cannot use `{name}`"))
+                        .help(help),
+                );
+                counters.broken.push(name);
+            }
+        }
+        let conditions: Vec<_> =
+            sources.iter().map(|source| Expr::bind_condition(source, &counters, binder)).collect();
+        Ok(Self { counters, conditions: conditions.into_iter().collect::<Bound<_>>()? })
+    }
+
+    /// Fails with every check that is not true.
+    pub fn judge(&self, report: &Report) -> Result<()> {
+        let value = |column: usize| report.counter(&self.counters.fields[column].name).unwrap_or(0);
+        let columns = (0..self.counters.len())
+            .map(|column| Column::full(Values::Int(vec![value(column) as i64])));
+        let record = Batch::new(columns.collect(), 1);
+        let mut failed = Vec::new();
+        for condition in &self.conditions {
+            let mut failures = Vec::new();
+            if condition.matching(&record, &mut failures).is_empty() {
+                let values = condition.reads().into_iter().map(|column| {
+                    format!("{} is {}", self.counters.fields[column].name, value(column))
+                });
+                let facts: Vec<_> =
+                    values.chain(failures.into_iter().map(|failure| failure.message)).collect();
+                let facts = if facts.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({})", facts.join(", "))
+                };
+                failed.push(format!("the check `{}` failed{facts}", condition.source()));
+            }
+        }
+        if failed.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(Code::CheckFailed, failed.join("; ")))
+        }
+    }
+}

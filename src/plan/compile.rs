@@ -1,0 +1,181 @@
+//! Binds a job's sections in the order in which they depend on each other.
+
+use std::path::Path;
+
+use super::stage::{Sections, Stage};
+use super::{Checks, Line, Outline, ParamSource, Plan, Request, Resources, Role, lower, tables};
+use crate::bind::{Binder, Bound, Reported};
+use crate::data::{Schema, Zone};
+use crate::input::Input;
+use crate::output::{BadRecords, Output, Upstream};
+use crate::spec::{Document, Section, Spec, bind_params};
+use crate::steps::TableSchemas;
+use crate::syntax::{Diagnostic, Located, Place, Recovered};
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub outline: Outline,
+    /// The plan, or every mistake, those of the file's form included.
+    pub plan: Result<Plan, Vec<Diagnostic>>,
+}
+
+pub(crate) fn compile(spec: &Spec, request: &Request) -> Compiled {
+    let home = spec.path.parent().unwrap_or(Path::new(""));
+    let mut binder = Binder::new(home.to_owned(), request.tuning);
+    binder.diagnostics.clone_from(&spec.diagnostics);
+    let mut outline = Outline::default();
+    let plan = spec
+        .document
+        .as_ref()
+        .ok_or(Reported)
+        .and_then(|document| bind(spec.name(), document, request, &mut outline, &mut binder));
+    let plan = plan.ok().filter(|_| binder.diagnostics.is_empty()).ok_or(binder.diagnostics);
+    Compiled { outline, plan }
+}
+
+/// A section that may be absent, and is an error if it could not be read.
+pub(super) fn section<T>(section: &Section<T>) -> Bound<Option<&Located<T>>> {
+    section.as_ref().map(|written| written.0.as_ref().ok_or(Reported)).transpose()
+}
+
+fn bind(
+    name: String,
+    document: &Document,
+    request: &Request,
+    outline: &mut Outline,
+    binder: &mut Binder,
+) -> Bound<Plan> {
+    bind_zone_and_params(document, request, binder);
+    let (schemas, tables) = tables::bind(&document.tables, &request.tables, outline, binder);
+    let (schema, input) = bind_input(&document.input, &request.inputs, &mut outline.lines, binder);
+    let stages = bind_stages(document, &schema, &schemas, outline, binder);
+    let output = bind_output(document, request, &stages, outline, binder);
+    let bad_records = section(&document.bad_records).and_then(|args| {
+        args.map_or(Ok(BadRecords::default()), |args| BadRecords::bind(args, binder))
+    });
+    let resources = section(&document.resources).and_then(|args| Resources::bind(args, binder));
+
+    let table_chains = tables.iter().flatten().map(|table| &table.chain);
+    let chains = table_chains.chain(stages.iter().map(|stage| &stage.chain));
+    let counters: Vec<_> = chains.flat_map(|chain| chain.counters()).collect();
+    let is_uncertain = tables.is_err() || stages.iter().any(|stage| stage.chain.output().uncertain);
+    let checks = Checks::bind(&document.checks, &counters, is_uncertain, binder);
+    if !binder.diagnostics.is_empty() {
+        return Err(Reported);
+    }
+
+    let mut plan = Plan {
+        name,
+        zone: binder.zone.clone(),
+        tuning: request.tuning,
+        input: input?,
+        tables: tables?,
+        passes: Vec::new(),
+        output: Some(output?),
+        bad_records: bad_records?,
+        checks: checks?,
+        counters,
+        resources: resources?,
+        flow: Vec::new(),
+        map_output: Default::default(),
+        first_stage_groups: stages[0].is_keyed(),
+    };
+    if binder.params.declared.iter().all(|param| param.value.is_some()) {
+        let place = |key: Option<Place>| key.unwrap_or_default();
+        let output = place(section(&document.output)?.map(|args| args.place));
+        let rejects = place(section(&document.bad_records)?.map(|args| args.place));
+        plan.refuse_overlaps(output, rejects, binder);
+    }
+    lower::lower(&mut plan, schema, stages, request.extent, outline, binder);
+    Ok(plan)
+}
+
+fn bind_zone_and_params(document: &Document, request: &Request, binder: &mut Binder) {
+    if let Some(name) = &document.timezone {
+        match Zone::named(name) {
+            Ok(zone) => binder.zone = zone,
+            Err(message) => binder.diagnostics.push(Diagnostic::new(name.place, message)),
+        }
+    }
+    let given = match &request.params {
+        ParamSource::Unknown => None,
+        ParamSource::Given { values, use_env } => Some((values.as_slice(), *use_env)),
+    };
+    bind_params(&document.params, given, binder);
+}
+
+fn bind_input(
+    args: &Recovered<Located<crate::input::InputArgs>>,
+    paths: &[crate::bind::JobPath],
+    lines: &mut Vec<Line>,
+    binder: &mut Binder,
+) -> (Schema, Bound<Input>) {
+    match &args.0 {
+        Some(args) => tables::bind_source(args, paths, lines, binder),
+        None => (Schema::uncertain(), Err(Reported)),
+    }
+}
+
+fn bind_stages(
+    document: &Document,
+    input: &Schema,
+    tables: &TableSchemas,
+    outline: &mut Outline,
+    binder: &mut Binder,
+) -> Vec<Stage> {
+    let Document { map, key, reduce, scan, .. } = document;
+    let first = Sections { map, key, reduce, scan };
+    let mut stages =
+        vec![Stage::bind(1, &first, input.clone(), tables, &mut outline.lines, binder)];
+    for (number, args) in (2..).zip(&document.then) {
+        let input = stages[number - 2].output.clone();
+        let unreadable = Sections {
+            map: &Some(Recovered(None)),
+            key: &Some(Recovered(None)),
+            reduce: &None,
+            scan: &None,
+        };
+        let sections = args.0.as_ref().map_or(unreadable, |args| {
+            let sections =
+                Sections { map: &args.map, key: &args.key, reduce: &args.reduce, scan: &args.scan };
+            if sections.is_empty() {
+                binder.error(
+                    args.place,
+                    "this stage is empty",
+                    "give it `map`, `key`, `reduce` or `scan`",
+                );
+            }
+            sections
+        });
+        stages.push(Stage::bind(number, &sections, input, tables, &mut outline.lines, binder));
+    }
+    stages
+}
+
+fn bind_output(
+    document: &Document,
+    request: &Request,
+    stages: &[Stage],
+    outline: &mut Outline,
+    binder: &mut Binder,
+) -> Bound<Output> {
+    let last = stages.last().expect("a job has its first stage");
+    let upstream = Upstream {
+        schema: last.output.clone(),
+        map_only: !stages.iter().any(Stage::is_keyed),
+        has_key: last.key.is_some(),
+        key: last.output_key(),
+    };
+    let unwritten = Located::default();
+    let args = section(&document.output)?.unwrap_or(&unwritten);
+    let output = Output::bind(args, &request.output, &upstream, binder);
+    let (detail, schema) = match &output {
+        Ok(output) => {
+            let chosen = output.fields().iter().map(|&field| last.output.fields[field].clone());
+            (output.describe(), Schema::new(chosen.collect()))
+        }
+        Err(Reported) => (String::new(), upstream.schema),
+    };
+    outline.lines.push(Line::new(stages.len(), Role::Output, "output", args.place, detail, schema));
+    output
+}

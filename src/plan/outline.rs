@@ -1,0 +1,68 @@
+//! A job as people are shown it: by `explain`, the language server and reports.
+
+use crate::data::Schema;
+use crate::steps::Chain;
+use crate::syntax::Place;
+
+/// The job line by line, as far as it could be understood.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Outline {
+    /// The input; each stage's steps, `key`, and `reduce` or `scan`; the output.
+    pub lines: Vec<Line>,
+    /// For each table, its name, then its input and steps.
+    pub tables: Vec<(String, Vec<Line>)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Line {
+    /// From 1.
+    pub stage: usize,
+    pub role: Role,
+    /// `input`, a step's name, `key`, `reduce`, `scan` or `output`.
+    pub name: &'static str,
+    /// The node that it was written at.
+    pub place: Place,
+    /// Its arguments in a few words.
+    pub detail: String,
+    /// How it runs: what the mappers combine, and whether it sorts, hashes or may spill.
+    pub strategy: Vec<String>,
+    /// The fields after it.
+    pub schema: Schema,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Input,
+    Step,
+    Key,
+    /// `reduce` or `scan`.
+    Fold,
+    Output,
+}
+
+impl Line {
+    pub(super) fn new(
+        stage: usize,
+        role: Role,
+        name: &'static str,
+        place: Place,
+        detail: String,
+        schema: Schema,
+    ) -> Self {
+        Self { stage, role, name, place, detail, strategy: Vec::new(), schema }
+    }
+
+    pub(super) fn of_steps(stage: usize, chain: &Chain) -> impl Iterator<Item = Self> {
+        let steps = chain.steps().iter();
+        steps.map(move |step| {
+            Self::new(
+                stage,
+                Role::Step,
+                step.name,
+                step.place,
+                step.detail.clone(),
+                step.output.clone(),
+            )
+        })
+    }
+}

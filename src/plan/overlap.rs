@@ -1,0 +1,81 @@
+//! A job may not write where it reads, nor write two things to one place.
+
+use std::path::{Path, absolute};
+
+use super::Plan;
+use crate::bind::{Binder, JobPath};
+use crate::error::{Code, Error, Result};
+use crate::input::Input;
+use crate::syntax::Place;
+
+const ELSEWHERE: &str = "write it somewhere else";
+
+impl Plan {
+    fn inputs(&self) -> impl Iterator<Item = &Input> {
+        [&self.input].into_iter().chain(self.tables.iter().map(|table| &table.input))
+    }
+
+    fn reads(&self, path: &Path, is_folder: bool) -> bool {
+        self.inputs().any(|input| input.would_read(path, is_folder))
+    }
+
+    /// What stands against writing a file beside the output.
+    fn conflict(&self, what: &str, path: &Path) -> Option<String> {
+        let target = self.output.as_ref().and_then(|output| output.target());
+        let problem = if self.reads(path, false) {
+            "would also be read as input"
+        } else if target.is_some_and(|(target, _)| is_within(path, target)) {
+            "is in the output's place"
+        } else {
+            return None;
+        };
+        Some(format!("the {what} {} {problem}", path.display()))
+    }
+
+    pub(super) fn refuse_overlaps(&self, output: Place, rejects: Place, binder: &mut Binder) {
+        if let Some((path, is_folder)) = self.output.as_ref().and_then(|output| output.target())
+            && self.reads(path, is_folder)
+        {
+            let message = format!("the output {} would also be read as input", path.display());
+            binder.error(output, message, format!("{ELSEWHERE}, or narrow `paths`"));
+        }
+        if let Some(message) =
+            self.bad_records.path.as_ref().and_then(|path| self.conflict("rejects file", path))
+        {
+            binder.error(rejects, message, ELSEWHERE);
+        }
+    }
+
+    /// Checks what only the command line can settle: where `reports` go, and who reads stdin.
+    pub fn check_run(&self, reports: &[impl AsRef<Path>]) -> Result<()> {
+        let refuse = |message| Err(Error::new(Code::InvalidOption, message));
+        for report in reports.iter().map(AsRef::as_ref) {
+            if let Some(message) = self.conflict("report", report) {
+                return refuse(format!("{message}; {ELSEWHERE}"));
+            }
+            if self.bad_records.path.as_ref().is_some_and(|rejects| is_within(report, rejects)) {
+                return refuse(format!(
+                    "the report {} is the rejects file; {ELSEWHERE}",
+                    report.display()
+                ));
+            }
+        }
+        let reads_stdin = |input: &Input| input.paths.iter().any(JobPath::is_standard_stream);
+        match self.tables.iter().rfind(|table| reads_stdin(&table.input)) {
+            Some(table) if self.inputs().filter(|input| reads_stdin(input)).count() > 1 => {
+                refuse(format!(
+                    "stdin can be read only once; give the table `{0}` its `paths`, or pass `--table {0}=PATH`",
+                    table.name
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether `path` is `place` or lies in it. Any number of things can be written to a device.
+fn is_within(path: &Path, place: &Path) -> bool {
+    let is_device = place.metadata().is_ok_and(|place| !place.is_file() && !place.is_dir());
+    !is_device
+        && matches!((absolute(path), absolute(place)), (Ok(path), Ok(place)) if path.starts_with(&place))
+}

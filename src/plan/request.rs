@@ -1,0 +1,35 @@
+//! What the caller of the planner adds to the job file.
+
+use crate::bind::JobPath;
+use crate::output::OutputOverrides;
+use crate::tuning::Tuning;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Request {
+    pub params: ParamSource,
+    /// In place of `input.paths`, unless empty.
+    pub inputs: Vec<JobPath>,
+    pub tables: Vec<(String, JobPath)>,
+    pub output: OutputOverrides,
+    pub tuning: Tuning,
+    /// The part of the job to keep, for a test or a preview.
+    pub extent: Extent,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum ParamSource {
+    /// The job is only checked, so its params need no values.
+    #[default]
+    Unknown,
+    /// These values, else the environment if `use_env`, else the defaults.
+    Given { values: Vec<(String, String)>, use_env: bool },
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Extent {
+    /// Whether records enter after the first `map`.
+    pub skip_first_map: bool,
+    /// Where they leave, with all their fields, if not through the output. It is an index into the
+    /// outline's `lines`.
+    pub until: Option<usize>,
+}

@@ -1,0 +1,33 @@
+//! `resources`: what a run may use.
+
+use std::path::PathBuf;
+
+use crate::bind::{Binder, Bound};
+use crate::spec::ResourcesArgs;
+use crate::syntax::Located;
+
+/// What is `None` is left to the machine.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Resources {
+    pub threads: Option<usize>,
+    pub memory: Option<u64>,
+    pub temp_dir: Option<PathBuf>,
+}
+
+impl Resources {
+    pub const LEAST_MEMORY: u64 = 32 << 20;
+
+    pub(super) fn bind(args: Option<&Located<ResourcesArgs>>, binder: &mut Binder) -> Bound<Self> {
+        let Some(args) = args else { return Ok(Self::default()) };
+        let temp_dir = args.temp_dir.as_ref().map(|template| binder.path(template));
+        if let Some(memory) = args.memory.as_ref().filter(|memory| memory.0 < Self::LEAST_MEMORY) {
+            let help = "write more, with its unit, such as `512MiB`";
+            return Err(binder.error(memory.place, "`memory` must be at least 32MiB", help));
+        }
+        Ok(Self {
+            threads: args.threads.as_ref().map(|threads| threads.get()),
+            memory: args.memory.as_ref().map(|memory| memory.0),
+            temp_dir: temp_dir.transpose()?.map(|folder| folder.path),
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! The sort at the end of a pass, and what is made of its rows.
+
+use crate::aggregates::{Lanes, Scan};
+use crate::data::{Field, Schema};
+use crate::key::{KeyPart, KeyPrefix, RowLayout, Ties};
+
+#[derive(Debug)]
+pub(crate) enum Shuffle {
+    Records(RecordSort),
+    Reduce(Lanes),
+    Scan(Box<Scan>),
+}
+
+/// Records in key order: all of them, or each group's first few.
+#[derive(Debug)]
+pub(crate) struct RecordSort {
+    pub layout: RowLayout,
+    pub fields: Vec<Field>,
+    pub group_prefix: KeyPrefix,
+    pub limit: Option<u64>,
+    /// The group, or if there is none the sort fields.
+    part_prefix: KeyPrefix,
+    key_columns: Vec<usize>,
+    ties: Ties,
+}
+
+impl RecordSort {
+    pub(super) fn new(
+        group: &[KeyPart],
+        sort: &[KeyPart],
+        ties: Ties,
+        limit: Option<u64>,
+        schema: &Schema,
+    ) -> Self {
+        let layout = RowLayout::keyed_by(group);
+        let group_prefix = layout.as_prefix();
+        let layout = layout.then_by(sort);
+        Self {
+            part_prefix: if group.is_empty() { layout.as_prefix() } else { group_prefix.clone() },
+            layout,
+            fields: schema.fields.clone(),
+            group_prefix,
+            limit,
+            key_columns: group.iter().chain(sort).map(|part| part.column).collect(),
+            ties,
+        }
+    }
+
+    fn keep(&mut self, live: &[bool]) -> Vec<usize> {
+        let carried = (0..live.len()).filter(|&column| live[column]);
+        let columns = carried.clone().map(|column| (column, &self.fields[column].ty));
+        self.layout = std::mem::take(&mut self.layout).recording(columns, self.ties);
+        carried.chain(self.key_columns.iter().copied()).collect()
+    }
+}
+
+impl Shuffle {
+    /// Takes which of its output fields are read further on, and returns which of its `width`
+    /// input fields are read. It is called once.
+    pub(super) fn keep(&mut self, live: &[bool], width: usize) -> Vec<bool> {
+        let reads = match self {
+            Self::Records(sort) => sort.keep(live),
+            Self::Reduce(lanes) => lanes.reads(),
+            Self::Scan(scan) => scan.keep(live),
+        };
+        let mut read = vec![false; width];
+        reads.into_iter().for_each(|column| read[column] = true);
+        read
+    }
+
+    /// The lanes that the mappers combine.
+    pub fn lanes(&self) -> Option<&Lanes> {
+        match self {
+            Self::Records(_) => None,
+            Self::Reduce(lanes) => Some(lanes),
+            Self::Scan(scan) => scan.lanes.as_ref(),
+        }
+    }
+
+    /// The layout of the rows that are whole records.
+    pub fn record_layout(&self) -> Option<&RowLayout> {
+        match self {
+            Self::Records(sort) => Some(&sort.layout),
+            Self::Reduce(_) => None,
+            Self::Scan(scan) => Some(&scan.layout),
+        }
+    }
+
+    /// If only each group's first rows matter: the group, and how many.
+    pub fn limit(&self) -> Option<(&KeyPrefix, u64)> {
+        match self {
+            Self::Records(sort) => Some((&sort.group_prefix, sort.limit?)),
+            _ => None,
+        }
+    }
+
+    /// Rows that share this have to go to one task.
+    pub fn task_prefix(&self) -> &KeyPrefix {
+        match self {
+            Self::Records(RecordSort { limit: None, .. }) => &KeyPrefix::WholeKey,
+            Self::Records(sort) => &sort.group_prefix,
+            Self::Reduce(lanes) => &lanes.group_prefix,
+            Self::Scan(scan) => &scan.group_prefix,
+        }
+    }
+
+    /// Rows that share this have to go to one part under `partition: {range: N}`.
+    pub fn part_prefix(&self) -> &KeyPrefix {
+        match self {
+            Self::Records(RecordSort { limit: None, part_prefix, .. }) => part_prefix,
+            _ => self.task_prefix(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! One stage as it was written: a `map`, a `key`, and a `reduce` or `scan`.
+
+use super::compile::section;
+use super::{Line, Role};
+use crate::aggregates::{Entry, ReduceArgs, ScanArgs, ScanEntry, bind_reduce, bind_scan};
+use crate::bind::{Binder, Bound, Reported};
+use crate::data::Schema;
+use crate::key::{Key, KeyArgs, KeyPart};
+use crate::spec::Section;
+use crate::steps::{Chain, MapArgs, TableSchemas};
+use crate::syntax::{Entries, Located};
+
+pub(super) struct Sections<'d> {
+    pub map: &'d Section<MapArgs>,
+    pub key: &'d Section<KeyArgs>,
+    pub reduce: &'d Section<ReduceArgs>,
+    pub scan: &'d Section<ScanArgs>,
+}
+
+impl Sections<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.map.is_none() && self.key.is_none() && self.reduce.is_none() && self.scan.is_none()
+    }
+}
+
+pub(super) enum Fold {
+    Reduce(Vec<Entry>),
+    Scan(Vec<ScanEntry>),
+}
+
+pub(super) struct Stage {
+    pub chain: Chain,
+    pub key: Option<Bound<Key>>,
+    pub fold: Option<Bound<Fold>>,
+    pub output: Schema,
+}
+
+/// Binds a `map`, which may be absent or unreadable.
+pub(super) fn bind_map(
+    map: &Section<MapArgs>,
+    input: Schema,
+    tables: &TableSchemas,
+    binder: &mut Binder,
+) -> Chain {
+    match section(map) {
+        Ok(steps) => {
+            Chain::bind(steps.map_or(&[], |steps| steps.as_slice()), input, tables, binder)
+        }
+        Err(Reported) => Chain::bind(&[], Schema::uncertain(), tables, binder),
+    }
+}
+
+impl Stage {
+    /// Adds its lines to `lines`.
+    pub fn bind(
+        number: usize,
+        sections: &Sections<'_>,
+        input: Schema,
+        tables: &TableSchemas,
+        lines: &mut Vec<Line>,
+        binder: &mut Binder,
+    ) -> Self {
+        let chain = bind_map(sections.map, input, tables, binder);
+        lines.extend(Line::of_steps(number, &chain));
+        let mapped = chain.output();
+
+        let key = section(sections.key).transpose().map(|args| {
+            let args = args?;
+            let key = Key::bind(args, mapped, binder);
+            let detail = key.as_ref().map_or(String::new(), Key::to_string);
+            lines.push(Line::new(number, Role::Key, "key", args.place, detail, mapped.clone()));
+            key
+        });
+        let group = key.as_ref().map_or(Ok(&[][..]), |key| {
+            key.as_ref().map(|key| &key.group[..]).map_err(|_| Reported)
+        });
+
+        let mut fold_line = |name, place, detail, schema: &Schema| {
+            lines.push(Line::new(number, Role::Fold, name, place, detail, schema.clone()));
+        };
+        let (output, fold) = match (section(sections.reduce), section(sections.scan)) {
+            (Ok(None), Ok(None)) => (mapped.clone(), None),
+            (Ok(Some(args)), Ok(None)) => {
+                if args.is_empty() && group.is_ok_and(<[_]>::is_empty) {
+                    let help = "add `key: {group: FIELD}` for its distinct values, or an entry such as `n: count`";
+                    binder.error(
+                        args.place,
+                        "with no entries and no `group`, this `reduce` gives no fields",
+                        help,
+                    );
+                }
+                let (output, entries) = bind_reduce(args, group, mapped, binder);
+                fold_line("reduce", args.place, entry_names(args), &output);
+                (output, Some(entries.map(Fold::Reduce)))
+            }
+            (Ok(None), Ok(Some(args))) => {
+                if args.is_empty() {
+                    binder.error(
+                        args.place,
+                        "this `scan` has no entries",
+                        "add one such as `n: row-number`, or leave it out",
+                    );
+                }
+                let (output, entries) = bind_scan(args, mapped, binder);
+                fold_line("scan", args.place, entry_names(args), &output);
+                (output, Some(entries.map(Fold::Scan)))
+            }
+            (Ok(Some(_)), Ok(Some(scan))) => {
+                let help = "move one of them to a further stage, under `then`";
+                (
+                    Schema::uncertain(),
+                    Some(Err(binder.error(
+                        scan.place,
+                        "a stage has `reduce` or `scan`, not both",
+                        help,
+                    ))),
+                )
+            }
+            _ => (Schema::uncertain(), Some(Err(Reported))),
+        };
+        Self { chain, key, fold, output }
+    }
+
+    /// Whether it is more than a `map`.
+    pub fn is_keyed(&self) -> bool {
+        self.key.is_some() || self.fold.is_some()
+    }
+
+    /// The key by which its records are partitioned: its group parts, or else its sort parts, as
+    /// columns of its output. It is empty if those fields do not come out as they went in.
+    pub fn output_key(&self) -> Vec<KeyPart> {
+        let Some(Ok(key)) = &self.key else { return Vec::new() };
+        let parts = if key.group.is_empty() { &key.sort } else { &key.group };
+        match &self.fold {
+            None | Some(Ok(Fold::Scan(_))) => parts.clone(),
+            Some(Ok(Fold::Reduce(_))) => key
+                .group
+                .iter()
+                .enumerate()
+                .map(|(column, part)| KeyPart { column, ..part.clone() })
+                .collect(),
+            Some(Err(Reported)) => Vec::new(),
+        }
+    }
+}
+
+fn entry_names<V>(entries: &Located<Entries<V>>) -> String {
+    let names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
+    if names.is_empty() { "the distinct groups".to_owned() } else { names.join(", ") }
+}

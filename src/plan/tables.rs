@@ -1,0 +1,89 @@
+//! The input and the tables: where records come from.
+
+use super::stage::bind_map;
+use super::{Line, Outline, Pass, Role};
+use crate::bind::{Binder, Bound, JobPath, Reported};
+use crate::data::Schema;
+use crate::input::{Input, InputArgs};
+use crate::spec::TableArgs;
+use crate::steps::{Chain, TableIndex, TableSchemas};
+use crate::syntax::{Diagnostic, Entries, Located, Place, Recovered};
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    pub name: String,
+    pub input: Input,
+    pub chain: Chain,
+    /// The ways in which joins look rows up in it.
+    pub indexes: Vec<TableIndex>,
+}
+
+/// Binds an input, whose own paths give way to `paths` if there are any, and adds its line.
+pub(super) fn bind_source(
+    args: &Located<InputArgs>,
+    paths: &[JobPath],
+    lines: &mut Vec<Line>,
+    binder: &mut Binder,
+) -> (Schema, Bound<Input>) {
+    let (schema, mut input) = Input::bind(args, binder);
+    if let Ok(input) = &mut input
+        && !paths.is_empty()
+    {
+        input.paths = paths.to_vec();
+    }
+    let detail = input.as_ref().map_or(String::new(), Input::describe);
+    lines.push(Line::new(1, Role::Input, "input", args.place, detail, schema.clone()));
+    (schema, input)
+}
+
+/// A table's `map` may join the tables before it.
+pub(super) fn bind(
+    all: &Entries<Recovered<TableArgs>>,
+    paths: &[(String, JobPath)],
+    outline: &mut Outline,
+    binder: &mut Binder,
+) -> (TableSchemas, Bound<Vec<Table>>) {
+    let names = || all.iter().map(|(name, _)| name.as_str());
+    for (name, _) in paths.iter().filter(|(name, _)| names().all(|known| known != name)) {
+        let unknown = Diagnostic::new(
+            Place::default(),
+            format!("`--table {name}` names no table of this job"),
+        );
+        binder.report(unknown.suggest(name, names()).help("tables are declared under `tables`"));
+    }
+
+    let (mut schemas, mut tables) = (TableSchemas::default(), Vec::new());
+    for (name, args) in all.iter().map(|(name, args)| (name.value.clone(), args)) {
+        let Some(args) = &args.0 else {
+            schemas.0.push((name, Schema::uncertain()));
+            tables.push(Err(Reported));
+            continue;
+        };
+        let given = paths.iter().filter(|(table, _)| *table == name);
+        let given: Vec<_> = given.map(|(_, path)| path.clone()).collect();
+        let mut lines = Vec::new();
+        let (schema, input) = bind_source(&args.input, &given, &mut lines, binder);
+        let chain = bind_map(&args.map, schema, &schemas, binder);
+        lines.extend(Line::of_steps(1, &chain));
+        outline.tables.push((name.clone(), lines));
+        schemas.0.push((name.clone(), chain.output().clone()));
+        tables.push(input.map(|input| Table { name, input, chain, indexes: Vec::new() }));
+    }
+    (schemas, tables.into_iter().collect())
+}
+
+/// Gives each table the indexes that joins ask of it, and leaves out the fields that none holds.
+pub(super) fn drop_unread_fields(tables: &mut [Table], passes: &[Pass]) {
+    let mut wanted: Vec<_> = passes.iter().flat_map(|pass| pass.chain.table_indexes()).collect();
+    for table in tables.iter_mut().rev() {
+        let mut live = vec![false; table.chain.output().len()];
+        for index in wanted.extract_if(.., |index| index.table == table.name) {
+            if !table.indexes.contains(&index) {
+                index.reads().for_each(|column| live[column] = true);
+                table.indexes.push(index);
+            }
+        }
+        table.input.keep(&table.chain.optimize(&live));
+        wanted.extend(table.chain.table_indexes());
+    }
+}
