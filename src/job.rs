@@ -41,16 +41,17 @@ impl Job {
     ///
     /// If the job fails. An output file or directory is then left as it was.
     pub fn run(&self, options: &RunOptions) -> Result<Report> {
-        let mut report = self.run_monitored(options, &Monitor::default());
+        let mut report =
+            engine::run(&self.plan(options)?, &options.settings(), &Monitor::default());
         report.error.take().map_or(Ok(report), Err)
     }
 
-    /// The report holds the error, if there is one.
-    pub(crate) fn run_monitored(&self, options: &RunOptions, monitor: &Monitor) -> Report {
-        match options.request().and_then(|request| self.compile(&request)) {
-            Ok(plan) => engine::run(&plan, &options.settings(), monitor),
-            Err(error) => Report { job: self.spec.name(), error: Some(error), ..Report::default() },
-        }
+    pub(crate) fn name(&self) -> String {
+        self.spec.name()
+    }
+
+    pub(crate) fn plan(&self, options: &RunOptions) -> Result<Plan> {
+        self.compile(&options.request()?)
     }
 
     fn compile(&self, request: &Request) -> Result<Plan> {
@@ -71,8 +72,6 @@ pub struct RunOptions {
     memory: Option<u64>,
     temp_dir: Option<PathBuf>,
     pub(crate) tuning: Tuning,
-    /// Files that the caller will write, which the job may not read.
-    pub(crate) also_written: Vec<PathBuf>,
 }
 
 impl RunOptions {
@@ -144,8 +143,7 @@ impl RunOptions {
         })
     }
 
-    fn settings(&self) -> Settings {
-        let Self { threads, memory, temp_dir, also_written, .. } = self.clone();
-        Settings { threads, memory, temp_dir, also_written }
+    pub(crate) fn settings(&self) -> Settings {
+        Settings { threads: self.threads, memory: self.memory, temp_dir: self.temp_dir.clone() }
     }
 }

@@ -5,7 +5,9 @@ mod editor;
 mod explain;
 mod init;
 mod preview;
+mod progress;
 mod run;
+mod supervise;
 mod test;
 mod validate;
 

@@ -1,9 +1,200 @@
 //! `keyfold run`.
 
-/// Run a job.
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    todo!()
+use super::print_note;
+use super::progress::Bar;
+use super::supervise::{catch_signals, supervise};
+use crate::bind::JobPath;
+use crate::error::{Code, Error, ErrorKind, Result};
+use crate::job::{Job, RunOptions};
+use crate::output::OutputFile;
+use crate::plan::Plan;
+use crate::report::{Report, ReportForm};
+use crate::syntax::ByteSize;
+
+const EXAMPLES: &str = "\
+Examples:
+  keyfold run job.yaml
+  keyfold run job.yaml --input 'logs/*.gz' --output out.csv --overwrite
+  zcat today.gz | keyfold run job.yaml --input - --output - --quiet
+  keyfold run daily.yaml --param day=2026-01-31 --memory 2GiB --report run.json
+
+Exit codes:
+  0  done               3  the surroundings      130, 143  SIGINT, SIGTERM
+  1  the data           4  an input is missing   141       a closed pipe
+  2  the spec or flags  5  the output exists";
+
+/// Run a job
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The job file
+    spec: PathBuf,
+    /// Read this file, directory or glob in place of `input.paths`; `-` is stdin (repeatable)
+    #[arg(long, value_name = "PATH")]
+    input: Vec<PathBuf>,
+    /// Read a table from this path in place of its `paths` (repeatable)
+    #[arg(long, value_name = "NAME=PATH")]
+    table: Vec<OsString>,
+    /// Write here in place of `output.path`; `-` is stdout
+    #[arg(long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Give a param its value (repeatable)
+    #[arg(long, value_name = "NAME=VALUE")]
+    param: Vec<String>,
+    /// Replace the output if it exists
+    #[arg(long)]
+    overwrite: bool,
+    /// Worker threads [default: the CPUs that the process may use]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// The memory budget, such as 512MiB [default: half of what the process may use]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// The folder for spill files [default: the system's temporary folder]
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<PathBuf>,
+    /// Write a report, on failure too: .json, .html, or .prom for Prometheus (repeatable)
+    #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
+    report: Vec<ReportFile>,
+    /// Show no progress bar and no counters
+    #[arg(long, short)]
+    quiet: bool,
+    /// Where the job runs
+    #[arg(long, value_enum, default_value_t = Engine::Local)]
+    engine: Engine,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Engine {
+    /// On this machine's cores
+    Local,
+}
+
+#[derive(Debug, Clone)]
+struct ReportFile {
+    path: PathBuf,
+    form: ReportForm,
+}
+
+impl ReportFile {
+    fn parse(path: &str) -> Result<Self, String> {
+        JobPath::from_flag(Path::new(path)).map_err(|error| error.to_string())?;
+        let form = ReportForm::of_path(Path::new(path));
+        Ok(Self { path: path.into(), form: form.ok_or("a report ends in .json, .html or .prom")? })
+    }
+
+    fn write(&self, report: &Report) -> Result<()> {
+        let mut file = OutputFile::replace(&self.path)?;
+        file.write(self.form.render(report).as_bytes())?;
+        file.commit()
+    }
+}
+
+pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
+    let started = Instant::now();
+    let job = Job::read(&args.spec);
+    let stem = || args.spec.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let name = job.as_ref().map_or_else(|_| stem(), Job::name);
+    let planned = job.and_then(|job| {
+        let options = args.options()?;
+        Ok((job.plan(&options)?, options.settings()))
+    });
+
+    let monitor = catch_signals()?;
+    let reports_fit = args.drop_unfit_reports(planned.as_ref().ok().map(|(plan, _)| plan));
+    let outcome = planned.and_then(|(plan, settings)| {
+        reports_fit?;
+        let bar = if args.quiet { None } else { Bar::for_plan(&plan) };
+        supervise(plan, settings, &monitor, bar)
+    });
+    let mut report = outcome.unwrap_or_else(|error| Report::failed(name, error));
+    report.seconds = started.elapsed().as_secs_f64();
+
+    // Every report is tried, whatever becomes of the others.
+    let unwritten: Vec<_> =
+        args.report.iter().filter_map(|file| file.write(&report).err()).collect();
+    if !args.quiet && is_worth_a_summary(&report) {
+        print_note(report.summary().trim_end());
+    }
+    let mut errors = report.error.into_iter().chain(unwritten);
+    let first = errors.next();
+    errors.for_each(|error| print_note(&format!("error: {error}")));
+    first.map_or(Ok(()), |error| Err(error.into()))
+}
+
+/// A run that failed before it counted anything has only its error to show.
+fn is_worth_a_summary(report: &Report) -> bool {
+    report.error.as_ref().is_none_or(|error| {
+        error.kind() != ErrorKind::ClosedPipe && report.counters().any(|(_, value)| value > 0)
+    })
+}
+
+impl Args {
+    /// Fails if a report cannot be written, or would damage something. Such a report is dropped,
+    /// so that not even this failure is written to it.
+    fn drop_unfit_reports(&mut self, plan: Option<&Plan>) -> Result<()> {
+        let mut outcome = Ok(());
+        self.report.retain(|ReportFile { path, .. }| {
+            let fit = check_unread(path, self.input.iter().chain([&self.spec]))
+                .and_then(|()| plan.map_or(Ok(()), |plan| plan.check_report(path)))
+                .and_then(|()| OutputFile::check_replaceable(path));
+            outcome = outcome.clone().and(fit.clone());
+            fit.is_ok()
+        });
+        outcome
+    }
+
+    fn options(&self) -> Result<RunOptions> {
+        let mut options = RunOptions::default().overwrite(self.overwrite);
+        options.tuning = super::tuning()?;
+        for path in &self.input {
+            options = options.input(path);
+        }
+        for table in &self.table {
+            let (name, path) = name_and_value("--table", "PATH", table)?;
+            options = options.table(name, path);
+        }
+        for param in &self.param {
+            let (name, value) = name_and_value("--param", "VALUE", param.as_ref())?;
+            options = options.param(name, value.to_string_lossy());
+        }
+        if let Some(path) = &self.output {
+            options = options.output(path);
+        }
+        if let Some(threads) = self.threads {
+            options = options.threads(threads);
+        }
+        if let Some(ByteSize(bytes)) = self.memory {
+            options = options.memory(bytes);
+        }
+        if let Some(path) = &self.temp_dir {
+            options = options.temp_dir(path);
+        }
+        Ok(options)
+    }
+}
+
+/// What the flags alone can tell, which protects those files even if the job has mistakes.
+fn check_unread<'p>(report: &Path, mut read: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+    let Ok(real) = report.canonicalize() else { return Ok(()) };
+    if read.any(|path| path.canonicalize().is_ok_and(|path| path == real)) {
+        let message = format!("the job reads {}; write the report elsewhere", report.display());
+        return Err(Error::new(Code::InvalidOption, message));
+    }
+    Ok(())
+}
+
+/// These flags are split here and not by clap, so that a mistake in them gets its reports.
+fn name_and_value<'t>(flag: &str, value: &str, text: &'t OsStr) -> Result<(String, &'t OsStr)> {
+    let bytes = text.as_bytes();
+    let Some(equals @ 1..) = memchr::memchr(b'=', bytes) else {
+        let message = format!("{flag} takes NAME={value}, not `{}`", text.display());
+        return Err(Error::new(Code::InvalidOption, message));
+    };
+    Ok((String::from_utf8_lossy(&bytes[..equals]).into(), OsStr::from_bytes(&bytes[equals + 1..])))
 }

@@ -1,12 +1,19 @@
 //! Lets another thread watch a run and stop it.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Monitor {
+    /// Signal handlers set these two themselves. Ctrl-C also ends the program that feeds a run, and
+    /// a message by way of another thread could arrive after the shortened input was committed.
+    pub interrupted: Arc<AtomicBool>,
+    pub terminated: Arc<AtomicBool>,
     progress: Mutex<Progress>,
+    committing: Mutex<bool>,
+    /// The signal, once it has been noticed, as the error that ends the workers' tasks.
     pub(super) cancelled: Arc<OnceLock<Error>>,
 }
 
@@ -23,13 +30,30 @@ impl Monitor {
         self.lock().clone()
     }
 
-    /// Makes the run fail with `reason` at its next chunk, unless it is committing already.
-    pub fn cancel(&self, reason: Error) {
-        self.cancelled.get_or_init(|| reason);
+    /// Why the run is stopping, if a signal came before its commit began. It will never commit.
+    pub fn stopping(&self) -> Option<Error> {
+        let committing = self.committing.lock().unwrap_or_else(PoisonError::into_inner);
+        if *committing { None } else { self.check_cancelled().err() }
     }
 
     pub(super) fn check_cancelled(&self) -> Result<()> {
-        self.cancelled.get().map_or(Ok(()), |reason| Err(reason.clone()))
+        let (code, message) = if self.interrupted.load(SeqCst) {
+            (Code::Interrupted, "interrupted by SIGINT; nothing was committed")
+        } else if self.terminated.load(SeqCst) {
+            (Code::Terminated, "terminated by SIGTERM; nothing was committed")
+        } else {
+            return Ok(());
+        };
+        Err(self.cancelled.get_or_init(|| Error::new(code, message)).clone())
+    }
+
+    /// From here on, signals come too late.
+    pub(super) fn begin_commit(&self) -> Result<()> {
+        let mut committing = self.committing.lock().unwrap_or_else(PoisonError::into_inner);
+        self.check_cancelled()?;
+        *committing = true;
+        self.begin("commit", None);
+        Ok(())
     }
 
     pub(super) fn begin(&self, phase: &str, total_bytes: Option<u64>) {

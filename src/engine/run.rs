@@ -22,8 +22,6 @@ pub(crate) struct Settings {
     pub threads: Option<usize>,
     pub memory: Option<u64>,
     pub temp_dir: Option<PathBuf>,
-    /// Further files that the caller will write, which the job may not read: its reports.
-    pub also_written: Vec<PathBuf>,
 }
 
 impl Settings {
@@ -59,7 +57,7 @@ impl Settings {
 pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report {
     let started = Instant::now();
     let (space, mut ledger) = (settings.workspace(plan, monitor), Ledger::new(plan));
-    let checked = settings.check().and_then(|()| plan.check_run(&settings.also_written));
+    let checked = settings.check().and_then(|()| plan.check_stdin());
     let staged = checked.and_then(|()| stage(plan, &space, monitor, &mut ledger));
     let mut report = ledger.report(space.spilled_bytes());
 
@@ -67,7 +65,7 @@ pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report
     let published = ledger.rejects.take().map_or(Ok(()), |rejects| rejects.publish());
     let committed = staged.and_then(|staged| {
         published.and_then(|()| plan.checks.judge(&report))?;
-        space.check_cancelled()?;
+        monitor.begin_commit()?;
         commit(staged, monitor, &mut report.phases)
     });
     (report.parts, report.error) =
@@ -105,7 +103,6 @@ fn stage(
 }
 
 fn commit(staged: Staged, monitor: &Monitor, phases: &mut Vec<Phase>) -> Result<Vec<PartSize>> {
-    monitor.begin("commit", None);
     let (started, parts) = (Instant::now(), staged.parts());
     staged.commit()?;
     phases.push(Phase { name: "commit".to_owned(), seconds: started.elapsed().as_secs_f64() });

@@ -46,20 +46,22 @@ impl Plan {
         }
     }
 
-    /// Checks what only the command line can settle: where `reports` go, and who reads stdin.
-    pub fn check_run(&self, reports: &[impl AsRef<Path>]) -> Result<()> {
-        let refuse = |message| Err(Error::new(Code::InvalidOption, message));
-        for report in reports.iter().map(AsRef::as_ref) {
-            if let Some(message) = self.conflict("report", report) {
-                return refuse(format!("{message}; {ELSEWHERE}"));
+    /// Fails if a report at `path` would be read, or would replace something that the job writes.
+    pub fn check_report(&self, path: &Path) -> Result<()> {
+        let rejects = self.bad_records.path.as_ref().filter(|rejects| is_within(path, rejects));
+        let is_rejects =
+            rejects.map(|_| format!("the report {} is the rejects file", path.display()));
+        match self.conflict("report", path).or(is_rejects) {
+            Some(message) => {
+                Err(Error::new(Code::InvalidOption, format!("{message}; {ELSEWHERE}")))
             }
-            if self.bad_records.path.as_ref().is_some_and(|rejects| is_within(report, rejects)) {
-                return refuse(format!(
-                    "the report {} is the rejects file; {ELSEWHERE}",
-                    report.display()
-                ));
-            }
+            None => Ok(()),
         }
+    }
+
+    /// Who reads stdin is settled only by the command line.
+    pub fn check_stdin(&self) -> Result<()> {
+        let refuse = |message| Err(Error::new(Code::InvalidOption, message));
         let reads_stdin = |input: &Input| input.paths.iter().any(JobPath::is_standard_stream);
         match self.tables.iter().rfind(|table| reads_stdin(&table.input)) {
             Some(table) if self.inputs().filter(|input| reads_stdin(input)).count() > 1 => {

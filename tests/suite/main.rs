@@ -2,6 +2,7 @@
 
 mod cases;
 mod cat;
+mod commits;
 mod examples;
 mod init;
 mod input;

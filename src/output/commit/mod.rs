@@ -178,6 +178,12 @@ impl OutputFile {
         Self::create(path, Overwrite::Whole)
     }
 
+    /// Fails as [`replace`](Self::replace) would, and leaves no trace.
+    pub fn check_replaceable(path: &Path) -> Result<()> {
+        let target = Target::resolve(path, Shape::File, Overwrite::Whole)?;
+        if target.is_stream() { Ok(()) } else { Draft::new(target).map(drop) }
+    }
+
     pub(super) fn is_staged(&self) -> bool {
         self.draft.is_some()
     }

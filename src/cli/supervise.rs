@@ -1,0 +1,72 @@
+//! Runs a job on a thread of its own, so that the main thread can show its progress, and can leave
+//! after a signal even if the job is stuck in a read or a write.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, atomic::AtomicBool};
+use std::time::{Duration, Instant};
+use std::{io, panic, thread};
+
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+
+use super::progress::Bar;
+use crate::engine::{self, Monitor, Settings};
+use crate::error::{Error, Result};
+use crate::output;
+use crate::plan::Plan;
+use crate::report::Report;
+
+const TICK: Duration = Duration::from_millis(100);
+/// How long a run has to notice a signal, before it is taken to be stuck.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// What a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A monitor that SIGINT and SIGTERM stop.
+pub(super) fn catch_signals() -> Result<Arc<Monitor>> {
+    let monitor = Monitor::default();
+    let register = || -> io::Result<_> {
+        signal_hook::flag::register(SIGINT, monitor.interrupted.clone())?;
+        signal_hook::flag::register(SIGTERM, monitor.terminated.clone())?;
+        // Past `ulimit -f`, a write then fails as on a full disk, instead of killing the process.
+        signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)))
+    };
+    register().map_err(|cause| Error::io("handle signals", &cause))?;
+    Ok(Arc::new(monitor))
+}
+
+pub(super) fn supervise(
+    plan: Plan,
+    settings: Settings,
+    monitor: &Arc<Monitor>,
+    mut bar: Option<Bar>,
+) -> Result<Report> {
+    let (sender, receiver) = mpsc::channel();
+    let shared = monitor.clone();
+    let job = thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || drop(sender.send(engine::run(&plan, &settings, &shared))))
+        .map_err(|cause| Error::io("start a thread", &cause))?;
+    let mut signalled = None;
+    loop {
+        match receiver.recv_timeout(TICK) {
+            Ok(mut report) => {
+                // Ctrl-C also breaks the pipes around a run, which is not the failure to report.
+                report.error = report.error.map(|error| monitor.stopping().unwrap_or(error));
+                return Ok(report);
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                panic::resume_unwind(job.join().expect_err("a run that ends sends its report"))
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if let Some(reason) = monitor.stopping()
+            && signalled.get_or_insert_with(Instant::now).elapsed() >= PATIENCE
+        {
+            output::abandon_all();
+            return Err(reason);
+        }
+        if let Some(bar) = &mut bar {
+            bar.show(monitor.progress());
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! All or nothing, through the binary: kills, races, signals, and bad surroundings.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value as Json;
+
+use crate::support::{Outcome, Scratch, files_below, names_in};
+
+/// Tags each line with the run's `tag`, so that a mixture of two runs shows.
+fn tagging_job(output: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let job = format!(
+        "version: 1
+params: {{tag: {{type: string, default: new}}}}
+input: {{}}
+map: [{{parse-int: line}}, {{set: {{k: line % 8, tag: $tag}}}}]
+output: {output}
+bad-records: {{max: unlimited, path: log/rejects.jsonl}}
+"
+    );
+    scratch.write("job.yaml", job);
+    scratch
+}
+
+const FILE: &str = "{path: out, overwrite: true}";
+const PARTS: &str = "{path: out, overwrite: true, partition: {records: 20}}";
+const FOLDERS: &str = "{path: out, overwrite: partitions, partition: {fields: k}}";
+
+fn numbers(count: usize) -> String {
+    (0..count).map(|number| format!("{number}\n")).collect()
+}
+
+fn start(scratch: &Scratch, args: &str) -> Child {
+    let mut command = scratch.command(args);
+    command.env("KEYFOLD_TUNING", "chunk=64");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Starts a run, and returns once it has staged its output and is waiting for more of stdin.
+fn start_and_hold(scratch: &Scratch, args: &str) -> Child {
+    let staged = || names_in(&scratch.path("")).iter().filter(|name| name.starts_with('.')).count();
+    let before = staged();
+    let mut child = start(scratch, args);
+    child.stdin.as_mut().unwrap().write_all(numbers(100).as_bytes()).unwrap();
+    while staged() < before + 2 {
+        assert_eq!(child.try_wait().unwrap(), None, "the run ended early");
+        thread::sleep(Duration::from_millis(5));
+    }
+    child
+}
+
+/// Unlike `Child::wait`, it leaves stdin open.
+fn exit_after(mut child: Child, signal: Signal) -> Option<i32> {
+    let _stdin = child.stdin.take();
+    kill_process(Pid::from_child(&child), signal).unwrap();
+    child.wait().unwrap().code()
+}
+
+fn report(scratch: &Scratch) -> Json {
+    serde_json::from_slice(&fs::read(scratch.path("log/report.json")).unwrap()).unwrap()
+}
+
+/// The binary, under a shell's `ulimit`.
+fn limited(scratch: &Scratch, limit: &str, args: &str) -> Outcome {
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(format!("ulimit {limit} && exec \"$0\" {args}"));
+    command.arg(env!("CARGO_BIN_EXE_keyfold")).current_dir(scratch.path(""));
+    Outcome::of(&mut command, b"")
+}
+
+#[test]
+fn a_run_killed_at_any_moment_leaves_an_old_or_a_new_output() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    for (output, units) in [(FILE, 1), (PARTS, 1), (FOLDERS, 8)] {
+        let scratch = tagging_job(output);
+        scratch.write("in", numbers(200));
+        let args = |tag: &str| format!("run job.yaml --input in --param tag={tag}");
+        let read_units = || -> Vec<BTreeMap<_, _>> {
+            let name = |unit| if units == 1 { "out".into() } else { format!("out/k={unit}") };
+            (0..units).map(|unit| files_below(&scratch.path(name(unit)))).collect()
+        };
+        let mut wholes = Vec::new();
+        let mut span = Duration::ZERO;
+        for tag in ["a", "b"] {
+            let began = Instant::now();
+            scratch.run(&args(tag)).success();
+            span = began.elapsed();
+            wholes.push(read_units());
+        }
+        for tag in ["a", "b"].repeat(10) {
+            let child = start(&scratch, &args(tag));
+            thread::sleep(span.mul_f64(rng.f64()));
+            exit_after(child, Signal::KILL);
+            for (unit, found) in read_units().iter().enumerate() {
+                assert!(wholes.iter().any(|whole| whole[unit] == *found), "{output}: {found:?}");
+            }
+        }
+        scratch.run(&args("a")).success();
+        assert_eq!(names_in(&scratch.path("")), ["in", "job.yaml", "log", "out"]);
+        assert_eq!(names_in(&scratch.path("log")), ["rejects.jsonl"]);
+    }
+}
+
+#[test]
+fn a_run_removes_what_a_killed_one_left_and_not_what_a_live_one_uses() {
+    let scratch = tagging_job(PARTS);
+    let live = start_and_hold(&scratch, "run job.yaml --param tag=live");
+    exit_after(start_and_hold(&scratch, "run job.yaml"), Signal::KILL);
+    scratch.run("run job.yaml").success();
+    assert_eq!(names_in(&scratch.path("")).iter().filter(|name| name.starts_with('.')).count(), 2);
+
+    assert!(live.wait_with_output().unwrap().status.success());
+    assert!(fs::read(scratch.path("out/part-m-00004")).unwrap().ends_with(b"99\t3\tlive\n"));
+    assert_eq!(names_in(&scratch.path("")), ["job.yaml", "log", "out"]);
+}
+
+#[test]
+fn of_racing_runs_one_wins_whole() {
+    let plain = ["{path: out}", "{path: out, partition: {records: 20}}"];
+    for output in [plain[0], plain[1], FILE, PARTS, FOLDERS] {
+        let scratch = tagging_job(output);
+        let tags = ["a", "b", "c"];
+        let mut runs =
+            tags.map(|tag| start_and_hold(&scratch, &format!("run job.yaml --param tag={tag}")));
+        runs.iter_mut().for_each(|run| drop(run.stdin.take()));
+        let exits = runs.map(|mut run| run.wait().unwrap().code().unwrap());
+
+        let text = files_below(&scratch.path("out")).into_values().flatten().collect();
+        let text = String::from_utf8(text).unwrap();
+        let is_whole = |tag: &&str| text.matches(*tag).count() == 100;
+        let winner = tags.iter().position(is_whole).unwrap_or_else(|| panic!("{output}: {text}"));
+        let loses = |run| plain.contains(&output) && run != winner;
+        assert_eq!(exits, [0, 1, 2].map(|run| if loses(run) { 5 } else { 0 }), "{output}");
+        assert_eq!(names_in(&scratch.path("")), ["job.yaml", "log", "out"]);
+    }
+}
+
+#[test]
+fn a_signal_ends_a_run_that_waits_for_stdin() {
+    for (signal, exit, code) in
+        [(Signal::INT, 130, "interrupted"), (Signal::TERM, 143, "terminated")]
+    {
+        let scratch = tagging_job(FILE);
+        scratch.write("out", "old");
+        let child = start_and_hold(&scratch, "run job.yaml --report log/report.json");
+        assert_eq!(exit_after(child, signal), Some(exit));
+        assert_eq!(report(&scratch)["error"]["code"], code);
+        assert_eq!(fs::read(scratch.path("out")).unwrap(), b"old");
+        assert_eq!(names_in(&scratch.path("")), ["job.yaml", "log", "out"]);
+        assert!(names_in(&scratch.path("log")).iter().all(|name| !name.starts_with('.')));
+    }
+}
+
+/// Ctrl-C also ends the program that feeds the run, and that must not pass for the end of the data.
+#[test]
+fn input_that_ends_just_after_a_signal_is_not_committed() {
+    let scratch = tagging_job(FILE);
+    let mut child = start_and_hold(&scratch, "run job.yaml");
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(!scratch.path("out").exists());
+}
+
+#[test]
+fn a_signal_ends_a_run_that_waits_for_a_full_pipe() {
+    let scratch = tagging_job("{}");
+    scratch.write("in", format!("x\n{}", numbers(30_000)));
+    let mut child = start(&scratch, "run job.yaml --input in");
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 4096]).unwrap();
+    assert_eq!(exit_after(child, Signal::TERM), Some(143));
+    let rejects = fs::read_to_string(scratch.path("log/rejects.jsonl")).unwrap();
+    assert!(rejects.ends_with("\"record\":\"x\"}\n"), "{rejects}");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let scratch = tagging_job("{}");
+    scratch.write("in", numbers(30_000));
+    let mut child = start(&scratch, "run job.yaml --input in --report log/report.json");
+    drop(child.stdout.take());
+    let outcome = child.wait_with_output().unwrap();
+    assert_eq!((outcome.status.code(), &outcome.stderr[..]), (Some(141), &b""[..]));
+    assert_eq!(report(&scratch)["error"]["code"], "closed-pipe");
+}
+
+#[test]
+fn a_full_disk_leaves_the_previous_output() {
+    let scratch = tagging_job(FILE);
+    scratch.write("in", numbers(3000));
+    scratch.write("out", "old");
+    let outcome = limited(&scratch, "-f 8", "run job.yaml --input in --report log/report.json");
+    assert_eq!(outcome.exit, Some(3), "{outcome}");
+    assert!(outcome.stderr.contains("cannot write out") && outcome.stderr.contains("free some"));
+    assert_eq!(report(&scratch)["error"]["code"], "disk-full");
+    assert_eq!(fs::read(scratch.path("out")).unwrap(), b"old");
+    assert_eq!(names_in(&scratch.path("")), ["in", "job.yaml", "log", "out"]);
+}
+
+#[test]
+fn a_named_pipe_is_just_written_to() {
+    let scratch = tagging_job("{path: pipe, fields: line}");
+    scratch.write("in", numbers(3));
+    assert!(Command::new("mkfifo").arg(scratch.path("pipe")).status().unwrap().success());
+    let mut child = start(&scratch, "run job.yaml --input in");
+    assert_eq!(fs::read_to_string(scratch.path("pipe")).unwrap(), numbers(3));
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn dev_stdout_adds_to_the_file_that_the_shell_opened() {
+    let scratch = tagging_job("{path: /dev/stdout, fields: line}");
+    scratch.write("in", numbers(2));
+    scratch.write("all", "before\n");
+    let file = fs::OpenOptions::new().append(true).open(scratch.path("all")).unwrap();
+    let status = scratch.command("run job.yaml --input in --quiet").stdout(file).status();
+    assert!(status.unwrap().success());
+    assert_eq!(fs::read_to_string(scratch.path("all")).unwrap(), "before\n0\n1\n");
+}
+
+#[test]
+fn ten_thousand_folders_need_few_open_files() {
+    let scratch = Scratch::new();
+    let job = "version: 1
+input: {paths: in}
+map: [{parse-int: line}, {set: {k: line % 10000}}]
+output: {path: out, partition: {fields: k}}";
+    scratch.write("job.yaml", job);
+    scratch.write("in", numbers(20_000));
+    limited(&scratch, "-n 256", "run job.yaml --memory 32MiB").success();
+    assert_eq!(names_in(&scratch.path("out")).len(), 10_001);
+    assert_eq!(fs::read(scratch.path("out/k=9999/part-m-00000")).unwrap(), b"9999\n19999\n");
+}
