@@ -22,11 +22,20 @@ pub(crate) struct Binder {
     pub home: PathBuf,
     pub tuning: Tuning,
     pub diagnostics: Vec<Diagnostic>,
+    /// How many map steps have been bound.
+    pub steps: usize,
 }
 
 impl Binder {
     pub fn new(home: PathBuf, tuning: Tuning) -> Self {
-        Self { zone: Zone::UTC, params: Params::default(), home, tuning, diagnostics: Vec::new() }
+        Self {
+            zone: Zone::UTC,
+            params: Params::default(),
+            home,
+            tuning,
+            diagnostics: Vec::new(),
+            steps: 0,
+        }
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {

@@ -10,7 +10,7 @@ use crate::formats::{Chunk, Origins, RecordSink};
 use crate::key::Position;
 use crate::plan::Shuffle;
 use crate::report::BadRecord;
-use crate::steps::{Chain, ChainRunner, JoinTables, Rejection};
+use crate::steps::{Chain, ChainRunner, JoinTables, Outcome, Rejection};
 use crate::store::{KeyRange, Merger, SortedRuns, Workspace};
 
 pub(crate) struct Worker<'p> {
@@ -115,31 +115,33 @@ impl Task<'_, '_> {
             position,
             source,
             piece,
+            bad_record_bytes,
             hand_over,
-            ..
         } = self;
         let piece_bytes = space.tuning.sort_bytes;
-        let rejections = runner.push(batch, failures, &mut |batch| {
-            space.check_cancelled()?;
-            sink.push(&batch, *position, *source, piece)?;
-            position.record += batch.len() as u64;
-            if sink.buffered() < piece_bytes {
-                return Ok(());
+        runner.push(batch, failures, &mut |outcome| match outcome {
+            Outcome::Records(batch) => {
+                space.check_cancelled()?;
+                sink.push(&batch, *position, *source, piece)?;
+                position.record += batch.len() as u64;
+                if sink.buffered() < piece_bytes {
+                    return Ok(());
+                }
+                sink.move_output_to(piece)?;
+                hand_over(take(piece))
             }
-            sink.move_output_to(piece)?;
-            hand_over(take(piece))
-        })?;
-        for Rejection { origin, step, message } in rejections {
-            let (source, record) = describe(origin);
-            let record = BadRecord { source, step, error: message, record };
-            self.bad_record_bytes += Piece::bad_record_bytes(&record);
-            piece.bad_records.push(record);
-            if self.bad_record_bytes >= piece_bytes {
-                self.bad_record_bytes = 0;
-                hand_over(take(piece))?;
+            Outcome::Bad(Rejection { origin, step, message }) => {
+                let (source, record) = describe(origin);
+                let record = BadRecord { source, step, error: message, record };
+                *bad_record_bytes += Piece::bad_record_bytes(&record);
+                piece.bad_records.push(record);
+                if *bad_record_bytes < piece_bytes {
+                    return Ok(());
+                }
+                *bad_record_bytes = 0;
+                hand_over(take(piece))
             }
-        }
-        Ok(())
+        })
     }
 
     /// The last piece of a task that ended with `outcome`.

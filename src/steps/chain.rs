@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::join::Join;
-use super::next::{Next, OnError, Rejection, Stage};
+use super::next::{Held, Next, OnError, Outcome, Stage};
 use super::{
     CounterName, JoinTables, Scope, Step, StepArgs, TableIndex, TableSchemas, Tally, rewrite,
 };
@@ -12,8 +12,9 @@ use crate::data::{Batch, Failure, Schema};
 use crate::error::Result;
 use crate::syntax::{Located, Place, Recovered};
 
-/// Each step calls the next, so their number bounds the depth of the stack.
-const MOST_STEPS: usize = 500;
+/// Each step calls the next, and the maps of several stages may be one chain. So the number of
+/// steps in a job bounds the depth of the stack.
+const MOST_STEPS: usize = 1000;
 
 /// What a step is, for `explain`, the language server and reports.
 #[derive(Debug, Clone)]
@@ -46,9 +47,12 @@ impl Chain {
     ) -> Self {
         let mut chain = Self { input, infos: Vec::new(), steps: Vec::new() };
         for step in steps {
-            if chain.infos.len() == MOST_STEPS {
-                let message = format!("a `map` can have at most {MOST_STEPS} steps");
+            binder.steps += 1;
+            if binder.steps == MOST_STEPS + 1 {
+                let message = format!("a job can have at most {MOST_STEPS} steps");
                 binder.error(step.place, message, "one `set` can compute many fields");
+            }
+            if binder.steps > MOST_STEPS {
                 chain.add_unreadable(step.place);
                 break;
             }
@@ -148,21 +152,20 @@ pub(crate) struct ChainRunner<'p> {
 }
 
 impl ChainRunner<'_> {
-    /// Runs the steps on a batch whose rows at `failures` the input could not read. The results go
-    /// to `sink` in order, in bounded batches that are not empty. The bad records are returned in
-    /// the order in which a run of one record at a time would meet them.
+    /// Runs the steps on a batch whose rows at `failures` the input could not read. `sink` gets the
+    /// records in order, and the bad records in the order in which a run of one record at a time
+    /// would meet them.
     pub fn push(
         &mut self,
         batch: Batch<'_>,
         failures: Vec<Failure>,
-        sink: &mut dyn FnMut(Batch<'_>) -> Result<()>,
-    ) -> Result<Vec<Rejection>> {
-        let mut rejections = Vec::new();
-        let mut first = Next::of_input(&mut self.entered, &mut self.stages, sink, &mut rejections);
-        first.push_checked(batch, failures, OnError::Fail)?;
-        // Those of one origin are in order already.
-        rejections.sort_by_key(|rejection| rejection.origin);
-        Ok(rejections)
+        sink: &mut dyn FnMut(Outcome<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut held = Held::default();
+        let mut first = Next::of_input(&mut self.entered, &mut self.stages, sink, &mut held);
+        let pushed = first.push_checked(batch, failures, OnError::Fail);
+        // The bad records that were found count even if the batch then failed the job.
+        pushed.and(held.release(u32::MAX, sink))
     }
 
     /// What was counted since the last call.

@@ -42,7 +42,7 @@ use serde::Deserialize;
 
 pub(crate) use chain::{Chain, ChainRunner, StepInfo};
 pub(crate) use kv_extract::for_each_pair as for_each_logfmt_pair;
-pub(crate) use next::Rejection;
+pub(crate) use next::{Outcome, Rejection};
 pub(crate) use tables::{JoinTables, TableIndex, TableSchemas, TableWriter};
 pub(crate) use tally::{CounterName, Tally};
 

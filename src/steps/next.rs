@@ -53,6 +53,35 @@ pub(crate) struct Rejection {
     pub message: String,
 }
 
+/// What leaves a chain.
+pub(crate) enum Outcome<'a> {
+    /// A bounded batch that is not empty.
+    Records(Batch<'a>),
+    Bad(Rejection),
+}
+
+/// Each time so many more bad records are held, the later steps catch up and they are given out.
+/// One giant record can have millions.
+const HELD_AT_ONCE: usize = 1024;
+
+/// Bad records whose order is not certain yet: an early step finds those of a whole batch before a
+/// later step finds any. Those of one origin are in order.
+#[derive(Default)]
+pub(super) struct Held(Vec<Rejection>);
+
+impl Held {
+    /// Gives out those of the origins up to `last`.
+    pub fn release(
+        &mut self,
+        last: u32,
+        sink: &mut dyn FnMut(Outcome<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.0.sort_by_key(|rejection| rejection.origin);
+        let ready = self.0.partition_point(|rejection| rejection.origin <= last);
+        self.0.drain(..ready).try_for_each(|rejection| sink(Outcome::Bad(rejection)))
+    }
+}
+
 /// A step in one worker's chain.
 pub(super) struct Stage<'p> {
     name: &'static str,
@@ -76,18 +105,18 @@ pub(super) struct Next<'r, 'p> {
     step: &'static str,
     passed: &'r mut u64,
     rest: &'r mut [Stage<'p>],
-    sink: &'r mut dyn FnMut(Batch<'_>) -> Result<()>,
-    rejections: &'r mut Vec<Rejection>,
+    sink: &'r mut dyn FnMut(Outcome<'_>) -> Result<()>,
+    held: &'r mut Held,
 }
 
 impl<'r, 'p> Next<'r, 'p> {
     pub fn of_input(
         passed: &'r mut u64,
         rest: &'r mut [Stage<'p>],
-        sink: &'r mut dyn FnMut(Batch<'_>) -> Result<()>,
-        rejections: &'r mut Vec<Rejection>,
+        sink: &'r mut dyn FnMut(Outcome<'_>) -> Result<()>,
+        held: &'r mut Held,
     ) -> Self {
-        Self { step: "input", passed, rest, sink, rejections }
+        Self { step: "input", passed, rest, sink, held }
     }
 
     /// Passes a batch on, unless it is empty.
@@ -98,7 +127,7 @@ impl<'r, 'p> Next<'r, 'p> {
         *self.passed += batch.len() as u64;
         match self.following() {
             Some((kernel, mut next)) => kernel.push(batch, &mut next),
-            None => (self.sink)(batch),
+            None => (self.sink)(Outcome::Records(batch)),
         }
     }
 
@@ -111,7 +140,7 @@ impl<'r, 'p> Next<'r, 'p> {
 
     fn following(&mut self) -> Option<(&mut (dyn Kernel + 'p), Next<'_, 'p>)> {
         let (Stage { name, kernel, passed }, rest) = self.rest.split_first_mut()?;
-        let next = Next { step: name, passed, rest, sink: self.sink, rejections: self.rejections };
+        let next = Next { step: name, passed, rest, sink: self.sink, held: self.held };
         Some((kernel.as_mut(), next))
     }
 
@@ -163,13 +192,18 @@ impl<'r, 'p> Next<'r, 'p> {
         for Failure { row: failed, message } in failures {
             run.extend(std::iter::from_fn(|| rows.next_if(|&row| row < failed)));
             rows.next_if_eq(&failed);
-            if on_error == OnError::Fail {
-                let origin = origins[failed as usize];
-                if run.last().is_some_and(|&row| origins[row as usize] == origin) {
-                    pass(self, &run)?;
-                    run.clear();
-                }
-                self.rejections.push(Rejection { origin, step: self.step, message });
+            if on_error != OnError::Fail {
+                continue;
+            }
+            let origin = origins[failed as usize];
+            let catch_up = (self.held.0.len() + 1).is_multiple_of(HELD_AT_ONCE);
+            if catch_up || run.last().is_some_and(|&row| origins[row as usize] == origin) {
+                pass(self, &run)?;
+                run.clear();
+            }
+            self.held.0.push(Rejection { origin, step: self.step, message });
+            if catch_up {
+                self.held.release(origin, self.sink)?;
             }
         }
         run.extend(rows);

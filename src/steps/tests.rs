@@ -10,7 +10,7 @@ use crate::spec::from_yaml;
 use crate::tuning::Tuning;
 
 #[derive(Debug, Default, PartialEq)]
-struct Outcome {
+struct Run {
     /// Each with the number of its line, and with only its live fields.
     records: Vec<(u32, String)>,
     rejections: Vec<Rejection>,
@@ -26,27 +26,37 @@ fn bind(map: &str, batch_rows: usize) -> Chain {
     chain
 }
 
-fn run(chain: &Chain, live: &[bool], lines: &[Option<String>], batch_rows: usize) -> Outcome {
+fn live_records(chain: &Chain, live: &[bool], mut batch: Batch<'_>) -> Vec<String> {
+    let dead = batch.columns.iter_mut().zip(live).filter(|(_, live)| !**live);
+    dead.for_each(|(column, _)| *column = Column::default());
+    let json = |row| record_to_json(&chain.output().fields, &batch.columns, row, &Zone::UTC);
+    (0..batch.len()).map(json).collect()
+}
+
+fn run(chain: &Chain, live: &[bool], lines: &[Option<String>], batch_rows: usize) -> Run {
     let tables = JoinTables::default();
     let mut runner = chain.runner(&tables);
-    let mut outcome = Outcome::default();
+    let mut run = Run::default();
     for (first, lines) in (0..).step_by(batch_rows).zip(lines.chunks(batch_rows)) {
         let batch = Batch::new(vec![lines.iter().map(Option::as_deref).collect()], lines.len());
-        let rejections = runner.push(batch, Vec::new(), &mut |mut batch| {
-            assert!((1..=batch_rows).contains(&batch.len()));
-            let dead = batch.columns.iter_mut().zip(live).filter(|(_, live)| !**live);
-            dead.for_each(|(column, _)| *column = Column::default());
-            for (row, origin) in batch.origins.iter().enumerate() {
-                let json = record_to_json(&chain.output().fields, &batch.columns, row, &Zone::UTC);
-                outcome.records.push((first + origin, json));
+        let mut sink = |outcome: Outcome<'_>| {
+            match outcome {
+                Outcome::Bad(bad) => {
+                    run.rejections.push(Rejection { origin: first + bad.origin, ..bad })
+                }
+                Outcome::Records(batch) => {
+                    assert!((1..=batch_rows).contains(&batch.len()));
+                    let origins: Vec<_> =
+                        batch.origins.iter().map(|origin| first + origin).collect();
+                    run.records.extend(origins.into_iter().zip(live_records(chain, live, batch)));
+                }
             }
             Ok(())
-        });
-        let shift = |bad: Rejection| Rejection { origin: first + bad.origin, ..bad };
-        outcome.rejections.extend(rejections.unwrap().into_iter().map(shift));
+        };
+        runner.push(batch, Vec::new(), &mut sink).unwrap();
     }
-    outcome.counts = runner.take_tally().records;
-    outcome
+    run.counts = runner.take_tally().records;
+    run
 }
 
 /// Compares optimized runs with one that takes the steps as written, a record at a time.
@@ -140,14 +150,31 @@ fn a_giant_record_is_passed_on_in_bounded_batches() {
 }
 
 #[test]
+fn many_bad_records_of_one_batch_keep_their_order() {
+    let map = "[{split: {into: [a, b], separator: comma}}, {tokenize: {from: b, into: n}},
+        {parse-int: n}, {assert: n > 0}]";
+    let mut random = Rng::with_seed(2);
+    let mut line = |_| {
+        random.choice([",", ",", ""]).unwrap().to_owned()
+            + &several(&mut random, 80, &["1", "0", "x"], " ")
+    };
+    let lines: Vec<_> = (0..200).map(|index| Some(line(index))).collect();
+    let wanted = run(&bind(map, 1), &[true; 2], &lines, 1);
+    assert!(wanted.rejections.len() > 3000);
+    assert_eq!(run(&bind(map, 1024), &[true; 2], &lines, 1024), wanted);
+}
+
+#[test]
 fn records_that_carry_a_long_text_come_in_small_batches() {
     let (chain, tables) =
         (bind("[{tokenize: {into: w, keep-from: true}}]", 1024), JoinTables::default());
     let line = format!("{} ", "a".repeat(1023)).repeat(1024);
     let batch = Batch::new(vec![[Some(line.as_str())].into_iter().collect()], 1);
     let mut sizes = Vec::new();
-    let mut sink = |batch: Batch<'_>| {
-        sizes.push(batch.len());
+    let mut sink = |outcome: Outcome<'_>| {
+        if let Outcome::Records(batch) = outcome {
+            sizes.push(batch.len());
+        }
         Ok(())
     };
     chain.runner(&tables).push(batch, Vec::new(), &mut sink).unwrap();
