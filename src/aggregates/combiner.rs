@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::entry::{Entry, Function};
+use super::entry::Entry;
 use super::functions::{self, Fold};
 use super::lanes::{Lane, LaneKind, Lanes};
 use crate::data::{Batch, Column, Nulls, Type, Value, Values};
@@ -149,17 +149,15 @@ impl<'p> LaneCombiner<'p> {
             return out
                 .add(|rows| self.encoder.encode(&batch.columns, batch.len(), position, rows));
         }
-        let is_percentile =
-            |&entry: &usize| matches!(self.plan.entries[entry].function, Function::Percentile(..));
-        if let LaneKind::Values(column) = self.lane.kind
-            && self.lane.entries.iter().any(is_percentile)
-        {
-            // The values are counted once more under a null, which sorts before them.
-            let mut keys = batch.columns.clone();
-            keys[column].nulls = Nulls::all(batch.len());
-            self.fold(&keys, batch, position, out)?;
-        }
-        self.fold(&batch.columns, batch, position, out)
+        let (LaneKind::Values(column), Some(copy)) = (self.lane.kind, self.lane.counted_copy) else {
+            return self.fold(&batch.columns, batch, position, out);
+        };
+        let mut keys = batch.columns[..copy].to_vec();
+        keys.push(batch.columns[column].clone());
+        self.fold(&keys, batch, position, out)?;
+        // The values are counted once more under a null, which sorts before them.
+        keys[copy].nulls = Nulls::all(batch.len());
+        self.fold(&keys, batch, position, out)
     }
 
     fn fold(

@@ -32,6 +32,9 @@ pub(super) struct Lane {
     pub entries: Vec<usize>,
     pub by: Option<KeyPart>,
     pub layout: RowLayout,
+    /// Percentiles count their values under a null. The field may also be part of `group` or be
+    /// `by`, so the layout reads the values from a copy, at this position after all of those.
+    pub counted_copy: Option<usize>,
 }
 
 impl Lane {
@@ -82,6 +85,7 @@ impl Lanes {
                 entries: Vec::new(),
                 by: None,
                 layout: RowLayout::default(),
+                counted_copy: None,
             });
         }
         let tagged = lanes.len() > 1;
@@ -115,8 +119,15 @@ impl Lanes {
             let layout = if tagged { layout.then_tag(number) } else { layout }.then_by(&lane.by);
             let input = lane.entries.first().and_then(|&entry| entries[entry].input.clone());
             lane.layout = match (lane.kind, input) {
-                (LaneKind::Values(_), Some((column, field))) => layout
-                    .then_by([&KeyPart { nulls_first: true, ..KeyPart::plain(column, field) }]),
+                (LaneKind::Values(_), Some((column, field))) => {
+                    let keyed = group.iter().chain(&lane.by).map(|part| part.column + 1);
+                    let is_percentile =
+                        |&entry: &usize| matches!(entries[entry].function, Function::Percentile(..));
+                    lane.counted_copy =
+                        lane.entries.iter().any(is_percentile).then(|| keyed.max().unwrap_or(0));
+                    let values = KeyPart::plain(lane.counted_copy.unwrap_or(column), field);
+                    layout.then_by([&KeyPart { nulls_first: true, ..values }])
+                }
                 (LaneKind::Ordered, Some((column, field))) => {
                     layout.then_by(sort).then_position(ties).carrying(column, &field.ty)
                 }
@@ -196,6 +207,7 @@ fn share_lanes(entries: &[Entry]) -> Vec<Lane> {
                 entries: vec![index],
                 by: entry.by.clone(),
                 layout: RowLayout::default(),
+                counted_copy: None,
             }),
         }
     }

@@ -126,6 +126,24 @@
   stdin: "40\n\n10\n30\n20\n"
   stdout: "10.0\t25.0\t39.97\t40.0\n"
 
+- name: a median of the field that is grouped by
+  job: |
+    input: {}
+    map: [{parse-int: line}]
+    key: {group: line}
+    reduce: {median: {median: line}}
+  stdin: "2\n1\n2\n"
+  stdout: "1\t1.0\n2\t2.0\n"
+
+- name: a median by its own field
+  job: |
+    input: {}
+    map: [{parse-int: line}]
+    reduce: {medians: {median: line, by: line}}
+  stdin: "2\n1\n2\n"
+  stdout: |
+    {"1":1.0,"2":2.0}
+
 - name: round takes halves away from zero, from the written digits
   job: |
     input: {format: csv, fields: {k: string, v: float}}
