@@ -177,15 +177,12 @@ impl<'a> Site<'a> {
             return Ok(ScanEntry::OverGroup(entry));
         }
         use Function::*;
-        let (place, what) = match (&entry.function, &args.by) {
-            (Count | CountIf(_) | Sum | Min | Max | Mean | First | Last, None) => {
-                return Ok(ScanEntry::Running(entry));
-            }
-            (_, Some(by)) => (by.place, "by"),
-            (_, None) => (self.argument.place, self.aggregate),
-        };
+        if matches!(entry.function, Count | CountIf(_) | Sum | Min | Max | Mean | First | Last) {
+            return Ok(ScanEntry::Running(entry));
+        }
+        let message = format!("`{}` has no running value", self.aggregate);
         let help = "add `over: group` for the whole group's value on each record";
-        Err(self.binder.error(place, format!("`{what}` has no running value"), help))
+        Err(self.binder.error(self.argument.place, message, help))
     }
 
     fn aggregation(&mut self) -> Bound<Entry> {

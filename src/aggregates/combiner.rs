@@ -149,7 +149,8 @@ impl<'p> LaneCombiner<'p> {
             return out
                 .add(|rows| self.encoder.encode(&batch.columns, batch.len(), position, rows));
         }
-        let (LaneKind::Values(column), Some(copy)) = (self.lane.kind, self.lane.counted_copy) else {
+        let (LaneKind::Values(column), Some(copy)) = (self.lane.kind, self.lane.counted_copy)
+        else {
             return self.fold(&batch.columns, batch, position, out);
         };
         let mut keys = batch.columns[..copy].to_vec();

@@ -121,8 +121,9 @@ impl Lanes {
             lane.layout = match (lane.kind, input) {
                 (LaneKind::Values(_), Some((column, field))) => {
                     let keyed = group.iter().chain(&lane.by).map(|part| part.column + 1);
-                    let is_percentile =
-                        |&entry: &usize| matches!(entries[entry].function, Function::Percentile(..));
+                    let is_percentile = |&entry: &usize| {
+                        matches!(entries[entry].function, Function::Percentile(..))
+                    };
                     lane.counted_copy =
                         lane.entries.iter().any(is_percentile).then(|| keyed.max().unwrap_or(0));
                     let values = KeyPart::plain(lane.counted_copy.unwrap_or(column), field);

@@ -5,6 +5,7 @@
 
 mod neighbours;
 mod running;
+mod running_map;
 mod scanner;
 
 pub(crate) use scanner::Scanner;
@@ -56,6 +57,7 @@ pub(crate) struct Scan {
     output_width: usize,
     key_columns: Vec<usize>,
     ties: Ties,
+    zone: Zone,
     /// For the entries with `over: group`.
     pub lanes: Option<Lanes>,
     /// The rows of the records.
@@ -96,6 +98,7 @@ impl Scan {
             output_width: output.len(),
             key_columns: group.iter().chain(sort).map(|part| part.column).collect(),
             ties,
+            zone: zone.clone(),
             lanes,
             peer_prefix: layout.as_prefix(),
             layout,

@@ -44,9 +44,21 @@ impl<'p> Running<'p> {
         starts: &[bool],
         arena: &'a Bump,
     ) -> Result<Column<'a>> {
+        let values = self.entry.column().map(|column| &batch.columns[column]);
+        self.run_over(values, starts, &taken(self.entry, batch)?, arena)
+    }
+
+    /// `values` are those of the entry's field, if it has one.
+    pub fn run_over<'a>(
+        &mut self,
+        values: Option<&Column<'a>>,
+        starts: &[bool],
+        taken: &[bool],
+        arena: &'a Bump,
+    ) -> Result<Column<'a>> {
         let (entry, every_record) = (self.entry, Column::default());
-        let values = entry.column().map_or(&every_record, |column| &batch.columns[column]);
-        let results = self.along.run(entry, values, starts, &taken(entry, batch)?, arena)?;
+        let results =
+            self.along.run(entry, values.unwrap_or(&every_record), starts, taken, arena)?;
         let mut failures = Vec::new();
         let results = entry.rounded(results, &mut failures);
         failures.first().map_or(Ok(results), |failure| Err(entry.error(&failure.message)))
@@ -133,7 +145,7 @@ impl Along for Chosen {
     }
 }
 
-fn compare(a: Value<'_>, b: Value<'_>) -> Ordering {
+pub(super) fn compare(a: Value<'_>, b: Value<'_>) -> Ordering {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a.cmp(&b),
         (Value::Int(a), Value::Wide(b)) => i128::from(a).cmp(&b),

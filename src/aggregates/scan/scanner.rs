@@ -4,6 +4,7 @@ use bumpalo::Bump;
 
 use super::neighbours::{Lag, Lead};
 use super::running::Running;
+use super::running_map::RunningMap;
 use super::{Scan, ScanEntry};
 use crate::aggregates::GroupReducer;
 use crate::data::{Batch, Column, OwnedValue, Type, Values};
@@ -13,6 +14,8 @@ use crate::store::{Reservation, Workspace};
 
 /// Neighbours that take less are part of what every worker has, and need no reservation.
 const UNRESERVED_BYTES: usize = 1 << 20;
+/// With a running `by` each record has a map of its own, so few are held at once.
+const MAP_BATCH_ROWS: usize = 16;
 
 pub(crate) struct Scanner<'p> {
     scan: &'p Scan,
@@ -42,6 +45,7 @@ enum EntryState<'p> {
     /// With the column that it looks ahead in.
     Lead(usize),
     Running(Running<'p>),
+    RunningMap(RunningMap<'p>),
     OverGroup,
 }
 
@@ -62,7 +66,10 @@ impl<'p> Scanner<'p> {
                 &ScanEntry::Neighbour { ref field, column, offset, .. } => {
                     EntryState::Lag { lag: Lag::default(), column, ty: &field.ty, offset }
                 }
-                ScanEntry::Running(entry) => EntryState::Running(Running::new(entry)),
+                ScanEntry::Running(entry) => match &entry.by {
+                    Some(by) => EntryState::RunningMap(RunningMap::new(entry, by, &scan.zone)),
+                    None => EntryState::Running(Running::new(entry)),
+                },
                 ScanEntry::OverGroup(_) => EntryState::OverGroup,
             }
         });
@@ -86,6 +93,16 @@ impl<'p> Scanner<'p> {
 
     /// Takes sorted rows, and passes on the records that are complete.
     pub fn push(
+        &mut self,
+        rows: RowSlice<'_>,
+        next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let has_maps = self.states.iter().any(|state| matches!(state, EntryState::RunningMap(_)));
+        let mut batches = rows.spans.chunks(if has_maps { MAP_BATCH_ROWS } else { usize::MAX });
+        batches.try_for_each(|spans| self.push_batch(RowSlice { spans, ..rows }, next))
+    }
+
+    fn push_batch(
         &mut self,
         rows: RowSlice<'_>,
         next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
@@ -129,6 +146,11 @@ impl<'p> Scanner<'p> {
                 }
                 EntryState::Lead(column) => batch.columns[*column].clone(),
                 EntryState::Running(running) => running.run(&batch, &starts, arena)?,
+                EntryState::RunningMap(running) => {
+                    let maps = running.run(&batch, &starts, arena)?;
+                    held_bytes += running.memory();
+                    maps
+                }
                 EntryState::OverGroup => whole_groups.next().expect("each such entry has a column"),
             })
         });
@@ -145,7 +167,7 @@ impl<'p> Scanner<'p> {
             }
             None => next(batch)?,
         }
-        let what = "what `lag` and `lead` hold for their `offset`";
+        let what = "what a `scan` holds for an `offset` or a `by`";
         self.memory.require(held_bytes.saturating_sub(UNRESERVED_BYTES), what)
     }
 
