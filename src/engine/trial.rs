@@ -63,11 +63,8 @@ fn attempt(
     monitor: &Monitor,
     ledger: &mut Ledger<'_>,
 ) -> Result<Vec<u8>> {
-    let output = plan
-        .output
-        .as_ref()
-        .filter(|_| input.wants_text)
-        .map(|output| output.open_in_memory(&space.budget));
+    let output =
+        plan.output.as_ref().filter(|_| input.wants_text).map(|output| output.open_in_memory());
     if input.sample.is_none() {
         ledger.rejects = Some(plan.bad_records.open(false)?);
     }

@@ -18,8 +18,8 @@ use crate::store::{Budget, Reservation};
 
 /// So many bytes are worth opening a file for.
 const WORTH_A_WRITE: usize = 64 << 10;
-/// What the parts may hold between them even when the budget is spent. With less, each record
-/// could cost a system call.
+/// What the parts may gather between two rounds of writing, even when the budget is spent. With
+/// less, each record could cost a system call.
 const LEAST_MEMORY: usize = 2 << 20;
 
 struct Part<'p> {
@@ -53,6 +53,8 @@ pub(super) struct Directory<'p> {
     filling: (usize, u64),
     /// What the open parts hold in memory.
     held: usize,
+    /// What they still held after the last round of writing.
+    held_back: usize,
     most_held: usize,
     reservation: Reservation,
     spares: Spares,
@@ -69,6 +71,7 @@ impl<'p> Directory<'p> {
             source: 0,
             filling: (0, 0),
             held: 0,
+            held_back: 0,
             most_held: budget.limit() / 4,
             reservation: budget.reservation(),
             spares: Spares::default(),
@@ -136,7 +139,7 @@ impl<'p> Directory<'p> {
 
     fn stay_in_budget(&mut self) -> Result<()> {
         let fits = self.held <= self.most_held && self.reservation.try_resize(self.held);
-        if fits || self.held <= LEAST_MEMORY {
+        if fits || self.held <= self.held_back + LEAST_MEMORY {
             return Ok(());
         }
         let mut parts: Vec<_> = self.open.values_mut().collect();
@@ -153,11 +156,12 @@ impl<'p> Directory<'p> {
                 break;
             }
         }
+        self.held_back = self.held;
         Ok(())
     }
 
     fn end_open_parts(&mut self) -> Result<()> {
-        self.held = 0;
+        (self.held, self.held_back) = (0, 0);
         mem::take(&mut self.open).into_iter().try_for_each(|(id, part)| self.end(id, part))
     }
 

@@ -179,7 +179,7 @@ impl Output {
     }
 
     /// Writes one stream to memory, whatever `path`, `partition` and `compression` say.
-    pub fn open_in_memory(&self, _budget: &Budget) -> OutputWriter<'_> {
+    pub fn open_in_memory(&self) -> OutputWriter<'_> {
         let format: &dyn OutputFormat = match &self.format.uncompressed {
             Some(format) => format,
             None => &*self.format.of_files,

@@ -120,10 +120,17 @@ fn bad_records(first: &[BadRecord], count: u64) -> String {
         false => String::new(),
     };
     let row = |bad: &BadRecord| {
-        let place = bad.source.as_ref().map(|(file, line)| format!("{file}:{line}"));
-        vec![code(&place.unwrap_or_default()), name(bad.step), text(&bad.error), code(&bad.record)]
+        let (file, line) = bad.source.clone().unzip();
+        let line = line.map(|line| line.to_string()).unwrap_or_default();
+        vec![
+            code(&file.unwrap_or_default()),
+            number(&line),
+            name(bad.step),
+            text(&bad.error),
+            code(&bad.record),
+        ]
     };
-    let columns = ["Place", "Step", "Error", "Record"];
+    let columns = ["File", ">Line", "Step", "Error", "Record"];
     section("bad-records", "Bad records", &note, &columns, first.iter().map(row))
 }
 

@@ -80,8 +80,8 @@ def test_the_page_shows_the_run_and_keeps_text_as_text(keyfold, tmp_path, page):
     assert [row[3:] for row in rows(page, "plan") if row[1] == "filter"] == [["7", "6"]]
     assert [f"seen.{MARKUP}\n", "7"] in rows(page, "counters")
     assert rows(page, "phases")
-    [[place, step, _, record]] = rows(page, "bad-records")
-    assert (place, step, json.loads(record)) == ("in/<b>.jsonl:8", "parse-int", {"v": MARKUP})
+    [[file, line, step, _, record]] = rows(page, "bad-records")
+    assert (file, line, step, json.loads(record)) == ("in/<b>.jsonl", "8", "parse-int", {"v": MARKUP})
     first, second = (bar.bounding_box()["width"] for bar in page.locator("#parts .bar").all())
     assert first == pytest.approx(2 * second, abs=1)
 

@@ -236,3 +236,22 @@ output: {path: out, partition: {fields: k}}";
     assert_eq!(names_in(&scratch.path("out")).len(), 10_001);
     assert_eq!(fs::read(scratch.path("out/k=9999/part-m-00000")).unwrap(), b"9999\n19999\n");
 }
+
+#[test]
+fn parts_that_outgrow_the_budget_lose_nothing() {
+    let scratch = Scratch::new();
+    let job = "version: 1
+input: {paths: in, format: csv, fields: {k: int, text: string}, header: false}
+output: {path: out, partition: {fields: k}}";
+    scratch.write("job.yaml", job);
+    let text = |row: usize| format!("{row:02000}\n");
+    scratch.write(
+        "in",
+        (0..6000).map(|row| format!("{},{}", row % 300, text(row))).collect::<String>(),
+    );
+    scratch.run("run job.yaml --memory 32MiB").success();
+    for folder in 0..300 {
+        let found = fs::read_to_string(scratch.path(format!("out/k={folder}/part-m-00000")));
+        assert!(found.unwrap() == (folder..6000).step_by(300).map(text).collect::<String>());
+    }
+}
