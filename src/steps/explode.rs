@@ -67,6 +67,7 @@ pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<Explode> {
     let accepted = Accepted {
         test: |ty| matches!(ty, Type::List(_) | Type::Json | Type::String),
         description: "a list or a JSON array",
+        by_cast: false,
     };
     let source = scope.take_source(args.from.as_ref(), args.keep_from, accepted);
     let item = match source.as_ref().map(|source| &source.ty) {

@@ -45,6 +45,7 @@ pub(super) fn bind(args: &Args, scope: &mut Scope<'_>) -> Bound<JsonExtract> {
     let accepted = Accepted {
         test: |ty| *ty == Type::String || ty.is_json_text(),
         description: "a string or json",
+        by_cast: false,
     };
     let source = scope.take_source(args.from.as_ref(), args.keep_from, accepted);
     let declared = scope.write_declared(&args.fields, Locator::Path)?;

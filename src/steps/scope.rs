@@ -26,10 +26,13 @@ pub(super) struct Accepted {
     pub test: fn(&Type) -> bool,
     /// Such as "a string".
     pub description: &'static str,
+    /// Whether a cast to `string` makes sense for a field of another type.
+    pub by_cast: bool,
 }
 
 impl Accepted {
-    pub const STRING: Self = Self { test: |ty| *ty == Type::String, description: "a string" };
+    pub const STRING: Self =
+        Self { test: |ty| *ty == Type::String, description: "a string", by_cast: true };
 }
 
 pub(super) struct Scope<'b> {
@@ -106,8 +109,10 @@ impl<'b> Scope<'b> {
         let Source { name, ty, .. } = source;
         let message =
             format!("`{}` reads {}, but `{name}` is {ty}", self.name, accepted.description);
-        let help =
-            format!("name another field, or convert it: `set: {{{name}: cast({name} as string)}}`");
+        let mut help = "name another field".to_owned();
+        if accepted.by_cast {
+            help += &format!(", or convert it: `set: {{{name}: cast({name} as string)}}`");
+        }
         Err(self.binder.error(place, message, help))
     }
 
