@@ -53,7 +53,7 @@ fn generate(mantissa: u64, exponent: i32) -> Decimal {
     // The margin is half of the last bit, and a quarter at a power of two.
     let margin_twos = exponent - 1 - i32::from(mantissa.is_power_of_two());
     let common_twos = margin_twos.min(power);
-    let mut rest = fives(-power) * mantissa << (exponent - common_twos);
+    let mut rest = (fives(-power) * mantissa) << (exponent - common_twos);
     let mut margin = fives(-power) << (margin_twos - common_twos);
     let unit = fives(power) << (power - common_twos);
     let limit = &unit * 10u8;
