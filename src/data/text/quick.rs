@@ -25,6 +25,15 @@ pub(super) fn decimal(text: &[u8], point: u8, scale: u8) -> Option<i64> {
 
 #[inline(always)]
 pub(super) fn float(text: &[u8], point: u8) -> Option<f64> {
+    short_float(text, point).or_else(|| {
+        let value: f64 = (point == b'.').then(|| fast_float2::parse(text))?.ok()?;
+        // Adding zero turns -0.0 into 0.0.
+        value.is_finite().then_some(value + 0.0)
+    })
+}
+
+#[inline(always)]
+fn short_float(text: &[u8], point: u8) -> Option<f64> {
     let (negative, rest) = split_sign(text)?;
     let (units, places) = pointed_digits(rest, point)?;
     // Both operands are exact, so the quotient is rounded once.
