@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use jiff::fmt::strtime;
-
 use super::{Binder, Bound, Param};
-use crate::data::text::to_text;
-use crate::data::{OwnedValue, Type, excerpt};
+use crate::data::calendar::DAY;
+use crate::data::text::{Pattern, to_text};
+use crate::data::{OwnedValue, Type, Zone};
 use crate::error::{Code, Error, Result};
 use crate::syntax::{Diagnostic, Located};
 
@@ -160,53 +159,36 @@ impl Binder {
         let locate =
             |message: String| Diagnostic::new(template.place, message).within(bytes.clone());
         let param = self.param(name, locate)?;
-        let text = match (format, &param.value) {
-            (Some(format), _) => self
-                .format_param(&param, format)
-                .map_err(|(message, help)| self.report(locate(message).help(help)))?,
-            (None, Some(value)) => to_text(value.as_value(), &param.ty, &self.zone),
-            (None, None) => String::new(),
+        let pattern = format.map(|format| time_pattern(&param, format)).transpose();
+        let pattern = pattern.map_err(|(message, help)| self.report(locate(message).help(help)))?;
+        let text = match (&param.value, pattern) {
+            (None, _) => return Ok(template[bytes].to_owned()),
+            (Some(OwnedValue::Int(time)), Some(pattern)) => {
+                let mut text = Vec::new();
+                match param.ty {
+                    Type::Date => pattern.write(&mut text, time * DAY, &Zone::UTC),
+                    _ => pattern.write(&mut text, *time, &self.zone),
+                }
+                String::from_utf8_lossy(&text).into_owned()
+            }
+            (Some(value), _) => to_text(value.as_value(), &param.ty, &self.zone),
         };
-        if param.value.is_none() {
-            return Ok(template[bytes].to_owned());
-        }
         if text.is_empty() {
             let empty = locate(format!("the param `{name}` is empty, and a path needs its value"));
             return Err(self.report(empty.help(format!("pass `--param {name}=VALUE`"))));
         }
         Ok(text)
     }
+}
 
-    /// A param without a value is tried as 1970, so that a bad pattern is found all the same.
-    fn format_param(&self, param: &Param, format: &str) -> Result<String, (String, &'static str)> {
-        const PATTERN_HELP: &str = "write a strftime pattern, such as `%Y%m%d`";
-        let number = match param.value {
-            Some(OwnedValue::Int(number)) => number,
-            _ => 0,
-        };
-        let formatted = match param.ty {
-            Type::Date => jiff::civil::date(1970, 1, 1)
-                .checked_add(jiff::SignedDuration::from_hours(number * 24))
-                .and_then(|date| strtime::format(format, date.at(0, 0, 0, 0))),
-            Type::Timestamp => jiff::Timestamp::from_microsecond(number).and_then(|instant| {
-                strtime::format(format, &instant.to_zoned_datetime(jiff::tz::TimeZone::UTC))
-            }),
-            _ => {
-                let message = format!(
-                    "only a date or timestamp takes a format, and `{}` is {}",
-                    param.name, param.ty
-                );
-                return Err((
-                    message,
-                    "remove the `:` and the format, or change the param's `type`",
-                ));
-            }
-        };
-        match formatted {
-            Ok(_) if param.value == Some(OwnedValue::Null) => Ok(String::new()),
-            Ok(text) if text.is_empty() => Err(("this format is empty".to_owned(), PATTERN_HELP)),
-            Ok(text) => Ok(text),
-            Err(why) => Err((format!("{} is not a format: {why}", excerpt(format)), PATTERN_HELP)),
-        }
+/// The pattern of `${name:format}`, or the mistake and the way to mend it.
+fn time_pattern(Param { name, ty, .. }: &Param, format: &str) -> Result<Pattern, (String, String)> {
+    if !matches!(ty, Type::Date | Type::Timestamp) {
+        let message = format!("only a date or timestamp takes a format, and `{name}` is {ty}");
+        return Err((message, format!("write `${{{name}}}`, or change the param's `type`")));
     }
+    if format.is_empty() {
+        return Err(("this format is empty".into(), "write one such as `%Y%m%d`".into()));
+    }
+    Pattern::new(format).map_err(|error| (error.message, error.help))
 }

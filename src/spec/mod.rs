@@ -8,6 +8,8 @@ mod limits;
 mod params;
 mod prescan;
 mod read;
+#[cfg(test)]
+mod reference;
 mod render;
 mod schema;
 mod source;

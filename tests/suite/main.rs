@@ -8,5 +8,8 @@ mod init;
 mod input;
 mod manual;
 mod model;
+mod mutants;
 mod round_trips;
+mod schema;
+mod snapshots;
 mod support;

@@ -1,0 +1,103 @@
+"""`keyfold lsp` with a real client, over stdio."""
+
+from pathlib import Path
+
+import pytest
+import pytest_asyncio
+from lsprotocol import types
+from pytest_lsp import client_capabilities, make_test_lsp_client
+
+pytestmark = pytest.mark.asyncio
+
+URI = "file:///jobs/job.yaml"
+FILE = types.TextDocumentIdentifier(URI)
+HEAD = """\
+version: 1
+params: {floor: {type: int, default: 0}}
+input:
+  format: csv
+  fields: {city: string, temp: decimal(1)}
+tables:
+  places: {paths: places.csv, format: csv, fields: {name: string, height: int}}
+map:
+  - set: {warm: temp > 20}
+"""
+
+
+@pytest_asyncio.fixture
+async def client(keyfold: Path):
+    client = make_test_lsp_client()
+    await client.start_io(str(keyfold), "lsp")
+    await client.initialize_session(types.InitializeParams(capabilities=client_capabilities("neovim")))
+    client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(URI, "yaml", 0, HEAD)))
+    await client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+    yield client
+    await client.shutdown_session()
+    await client.stop()
+
+
+async def edit(client, text):
+    """Replaces the file by `text`, and gives the position of the `|` in it, or else of its end."""
+    before, _, after = text.partition("|")
+    change = types.TextDocumentContentChangeWholeDocument(before + after)
+    file = types.VersionedTextDocumentIdentifier(version=1, uri=URI)
+    client.text_document_did_change(types.DidChangeTextDocumentParams(file, [change]))
+    await client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+    lines = before.split("\n")
+    return types.Position(len(lines) - 1, len(lines[-1].encode("utf-16-le")) // 2)
+
+
+async def test_diagnostics_come_and_go_as_you_type(client):
+    assert not client.diagnostics[URI]
+    start = await edit(client, HEAD + "  - filter: city = '🙂' and |tmp > 3\n")
+    [found] = client.diagnostics[URI]
+    assert found.range == types.Range(start, types.Position(start.line, start.character + 3))
+    assert "did you mean `temp`" in found.message
+    await edit(client, HEAD + "  - filter: temp > 3\n")
+    assert not client.diagnostics[URI]
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("  - filter: |\n", ["city", "temp", "warm"]),
+        ("  - filter: city = 'a' and te|\n", ["city", "temp", "warm"]),
+        ("  - drop: temp\n  - select: [|\n", ["city", "warm"]),
+        ("  - filter: temp > $|\n", ["floor"]),
+        ("  - join: {table: places, match: {city: |}}\n", ["name", "height"]),
+        ("key: {group: [city, |\n", ["city", "temp", "warm"]),
+        ("reduce:\n  top: {max: |}\n", ["city", "temp", "warm"]),
+        ("key: {group: city}\nreduce: {n: count}\nthen:\n  - key: {sort: |}\n", ["city", "n"]),
+        ("key: {group: city}\nreduce: {n: count}\noutput:\n  fields: |\n", ["city", "n"]),
+        ("  - fil|\n", []),
+    ],
+)
+async def test_completion_offers_what_is_in_scope(client, typed, names):
+    cursor = await edit(client, HEAD + typed)
+    items = await client.text_document_completion_async(types.CompletionParams(FILE, cursor))
+    assert [item.label for item in items if item.kind != types.CompletionItemKind.Function] == names
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("  - filter: wa|rm\n", "warm: bool"),
+        ("  - set: {temp: te|mp / 2}\n", "temp: decimal(1)"),
+        ("  - set: {te|mp: temp / 2}\n", "temp: float"),
+        ("  - filter: temp > $fl|oor\n", "floor: int"),
+        ("reduce:\n  us|ual: {mean: temp}\n", "usual: float"),
+    ],
+)
+async def test_hover_gives_the_type(client, typed, shown):
+    cursor = await edit(client, HEAD + typed)
+    hover = await client.text_document_hover_async(types.HoverParams(FILE, cursor))
+    assert hover.contents.value == shown
+
+
+async def test_it_survives_every_prefix_of_a_job(client):
+    job = HEAD + "  - filter: \"city <> 'é'\"\nkey: {group: [city]}\nreduce:\n  n: {count: '*', if: warm}\n"
+    for length in range(len(job) + 1):
+        cursor = await edit(client, job[:length])
+        await client.text_document_completion_async(types.CompletionParams(FILE, cursor))
+        await client.text_document_hover_async(types.HoverParams(FILE, cursor))
+    assert not client.diagnostics[URI]
