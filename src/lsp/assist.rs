@@ -8,6 +8,7 @@ use super::scope::{Move, path, scope};
 use super::{parse, position};
 use crate::authoring;
 use crate::data::Field;
+use crate::expr::{FunctionDoc, function_docs};
 use crate::spec::{Content, Source, Spec, Tree};
 use crate::syntax::Place;
 
@@ -41,7 +42,13 @@ pub(super) fn complete(source: &Source, cursor: usize) -> Vec<Value> {
         }
         item
     };
-    fields.iter().map(field).collect()
+    let function = |function: FunctionDoc| {
+        let mut item = item(function.name, FUNCTION, function.signature.to_owned());
+        item["documentation"] = function.description.into();
+        item
+    };
+    let functions = function_docs().into_iter().filter(|_| in_expression).map(function);
+    fields.iter().map(field).chain(functions).collect()
 }
 
 pub(super) fn hover(source: &Source, cursor: usize) -> Option<Value> {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use snapbox::{Data, assert_data_eq};
 
 use super::schema::{json_schema, tidy_schema};
+use crate::expr::{FunctionDoc, function_docs};
 
 const INTRODUCTION: &str = "\
 <!-- Generated from the doc comments in src/. Edit those, then run
@@ -136,7 +137,12 @@ fn form(schema: &Value) -> String {
 }
 
 fn functions() -> String {
-    String::new()
+    let row = |FunctionDoc { signature, description, example, result, .. }: FunctionDoc| {
+        let [signature, description, example] = [signature, description, example].map(cell);
+        format!("| `{signature}` | {description} | `{example}` is `{}` |\n", cell(result))
+    };
+    let rows: String = function_docs().into_iter().map(row).collect();
+    format!("## Functions\n\n| function | gives | example |\n|---|---|---|\n{rows}")
 }
 
 fn assert_is_current(path: &str, text: String) {

@@ -82,10 +82,6 @@ pub(super) fn hint(tree: &Tree, source: &Source, diagnostic: &Diagnostic) -> Opt
     let Content::Scalar { text, plain } = tree.content(diagnostic.place) else { return None };
     let (written, after) = source.text().split_at(tree.node(diagnostic.place).span.end);
     let opener = written[tree.node(diagnostic.place).span.start..].chars().next();
-    let in_expression = diagnostic.within.is_some();
-    let as_text = format!("\"'{}'\"", text.replace('\'', "''"));
-    let is_said = diagnostic.help.iter().any(|help| help.contains(&as_text));
-    let is_one_phrase = text.chars().all(|c| c.is_alphanumeric() || " _-./:@".contains(c));
     if *plain && after.starts_with(" #") && !after[2..].starts_with([' ', '\n']) {
         Some(format!("YAML takes ` #` as the start of a comment; to keep it, {QUOTE_IT}"))
     } else if text.is_empty() && matches!(opener, Some('|' | '>')) {
@@ -93,9 +89,6 @@ pub(super) fn hint(tree: &Tree, source: &Source, diagnostic: &Diagnostic) -> Opt
             "YAML takes a bare `{}` as the start of a block of text; put it in quotes",
             opener?
         ))
-    } else if opener == Some('\'') && in_expression && is_one_phrase && !is_said && !text.is_empty()
-    {
-        Some(format!("YAML removes the outer quotes; for a text, write {as_text}"))
     } else {
         None
     }
