@@ -46,7 +46,7 @@ type Name = Option<Located<String>>;
 /// give null, except for the counts and `collect`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(rename = "Entry", transform = with_one_aggregate)]
+#[schemars(rename = "ScanEntry", transform = with_one_aggregate)]
 pub(crate) struct EntryArgs {
     /// The number of this field's values, or with `'*'` of the records.
     count: Name,

@@ -47,7 +47,11 @@ fn show(suite: &Suite) {
             print_note(&format!("ok      {}: {}", suite.file, verdict.name));
         } else {
             print_note(&format!("FAILED  {}: {}", verdict.address, verdict.name));
-            verdict.differences.iter().for_each(|line| print_note(&format!("          {line}")));
+            verdict
+                .differences
+                .iter()
+                .flat_map(|text| text.lines())
+                .for_each(|line| print_note(&format!("          {line}")));
         }
     }
 }

@@ -79,7 +79,11 @@ impl Checker<'_> {
         let mut unknown = Diagnostic::new(self.source.place, "").within(tree.span.clone());
         if self.schema.position(name).is_none() {
             unknown = self.with_quoting_help(unknown);
-            if unknown.help.is_empty() && nearest(name, self.schema.names()).is_none() {
+            let was_removed = self.schema.removed.iter().any(|(removed, _)| removed == name);
+            if unknown.help.is_empty()
+                && !was_removed
+                && nearest(name, self.schema.names()).is_none()
+            {
                 let text = name.replace('\'', "''");
                 unknown = unknown.help(format!("if it is text, write `'{text}'` in single quotes"));
             }

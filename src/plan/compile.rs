@@ -94,7 +94,9 @@ fn bind_zone_and_params(document: &Document, request: &Request, binder: &mut Bin
     if let Some(name) = &document.timezone {
         match Zone::named(name) {
             Ok(zone) => binder.zone = zone,
-            Err(message) => binder.diagnostics.push(Diagnostic::new(name.place, message)),
+            Err(message) => {
+                binder.diagnostics.push(Diagnostic::from_sentence(name.place, &message))
+            }
         }
     }
     let given = match &request.params {

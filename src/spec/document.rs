@@ -117,7 +117,7 @@ pub(crate) struct StageArgs {
     pub scan: Section<ScanArgs>,
 }
 
-/// A param.
+/// A value that is given when the job is run. It is `$name` in expressions and paths.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(rename = "Param")]

@@ -84,7 +84,8 @@ impl<'s> Manual<'s> {
         if let Some(keys) = schema["properties"].as_object() {
             let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
             text += "| key | value | meaning |\n|---|---|---|\n";
-            for (key, value) in keys {
+            // A table repeats the keys of the input.
+            for (key, value) in keys.iter().filter(|(key, _)| name != "Table" || *key == "map") {
                 let need = if required.contains(&key.as_str().into()) { "Required. " } else { "" };
                 text += &format!(
                     "| `{key}` | {} | {need}{} |\n",
@@ -118,8 +119,16 @@ fn form(schema: &Value) -> String {
     if let Some(value) = schema.get("const") {
         return literal(value);
     }
+    if let Some(values) = schema["enum"].as_array() {
+        let mut words: Vec<_> = values.iter().map(literal).collect();
+        words.dedup();
+        return words.join(" or ");
+    }
+    if let Some(pattern) = schema["pattern"].as_str().filter(|_| schema["type"] == "string") {
+        return format!("text that matches `{pattern}`");
+    }
     match (choices(schema), schema["type"].as_str()) {
-        ([one, list], _) if list["items"] == *one => format!("{}, or a list of them", form(one)),
+        ([one, list], _) if list["items"] == *one => format!("{} (one or a list)", form(one)),
         (all @ [_, ..], _) => all.iter().map(form).collect::<Vec<_>>().join(" or "),
         (_, Some("array")) => format!("list of {}", form(&schema["items"])),
         (_, Some("object")) => match schema["properties"].as_object() {

@@ -8,6 +8,10 @@ use super::yaml::{Cause, Unreadable};
 use crate::syntax::{Diagnostic, Place};
 
 const QUOTE_IT: &str = "put the whole value in quotes";
+const TAG: (&str, &str) = (
+    "YAML reads a word that starts with `!` as a tag",
+    "in an expression, negation is `not`; any other value needs quotes",
+);
 
 /// Reports and removes repeated keys, `<<`, keys that are not text, and values cut at a comma.
 pub(super) fn check_keys(tree: &mut Tree, source: &Source) -> Vec<Diagnostic> {
@@ -80,8 +84,9 @@ fn cut_at_comma(tree: &Tree, parent: Place, source: &Source) -> Option<Diagnosti
 /// A hint for a mistake that binding found, if YAML read the scalar otherwise than it was meant.
 pub(super) fn hint(tree: &Tree, source: &Source, diagnostic: &Diagnostic) -> Option<String> {
     let Content::Scalar { text, plain } = tree.content(diagnostic.place) else { return None };
-    let (written, after) = source.text().split_at(tree.node(diagnostic.place).span.end);
-    let opener = written[tree.node(diagnostic.place).span.start..].chars().next();
+    let span = &tree.node(diagnostic.place).span;
+    let after = &source.text()[span.end..];
+    let opener = source.text()[span.start..].chars().next();
     if *plain && after.starts_with(" #") && !after[2..].starts_with([' ', '\n']) {
         Some(format!("YAML takes ` #` as the start of a comment; to keep it, {QUOTE_IT}"))
     } else if text.is_empty() && matches!(opener, Some('|' | '>')) {
@@ -112,10 +117,7 @@ pub(super) fn explain(unreadable: Unreadable, source: &Source) -> (usize, String
             let (message, help) = excess.describe();
             (offset, message.to_owned(), help.to_owned())
         }
-        Cause::Tag => {
-            let help = format!("{QUOTE_IT}; in an expression, negation is `not`");
-            (offset, "YAML reads a word that starts with `!` as a tag".to_owned(), help)
-        }
+        Cause::Tag => (offset, TAG.0.to_owned(), TAG.1.to_owned()),
         Cause::Syntax(words) => explain_syntax(&words, offset, source),
     }
 }
@@ -150,6 +152,8 @@ fn explain_syntax(words: &str, offset: usize, source: &Source) -> (usize, String
         let help =
             format!("for a glob or `'*'`, {QUOTE_IT}; for an alias, define its `&anchor` first");
         unclosed("YAML reads a word that starts with `*` as an alias", &help)
+    } else if says("a tag") || says("tag handle") {
+        unclosed(TAG.0, TAG.1)
     } else if says("escape") || says("hexdecimal") {
         let help =
             "put a pattern or a Windows path in single quotes, where `\\` is an ordinary character";

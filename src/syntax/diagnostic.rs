@@ -35,6 +35,16 @@ impl Diagnostic {
             .help("to match one of `\\.+*?()|[]{}^$` itself, put `\\` before it")
     }
 
+    /// From one sentence, in which what follows the first `; ` is the way to mend it.
+    pub fn from_sentence(place: Place, sentence: &str) -> Self {
+        match sentence.split_once("; ") {
+            Some((message, help)) if message.matches('`').count() % 2 == 0 => {
+                Self::new(place, message).help(help)
+            }
+            _ => Self::new(place, sentence),
+        }
+    }
+
     pub fn within(mut self, bytes: Range<usize>) -> Self {
         self.within = Some(bytes);
         self

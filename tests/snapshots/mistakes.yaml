@@ -143,7 +143,6 @@
           format: %d.%m.%Y
 
 - name: a template
-  schema: true
   job: |
     input: {}
     output:

@@ -73,13 +73,14 @@ impl<'j> Job<'j> {
             let help = "give it `expect`, `expect-text`, `counters` or `error`";
             self.binder.error(test.name.place, "this test expects nothing", help);
         }
-        const CLASHES: [(&str, &str, &str); 4] = [
+        const CLASHES: [(&str, &str, &str); 5] = [
             ("input", "records", "a test reads one of them"),
             (
                 "records",
                 "until",
                 "`records` enter after the first `map`, and `until` stops within it",
             ),
+            ("until", "expect-text", "a test that stops early writes no output, so use `expect`"),
             ("expect", "error", "a job that fails gives no records"),
             ("expect-text", "error", "a job that fails gives no output"),
         ];
@@ -240,11 +241,24 @@ impl<'j> Job<'j> {
             input.place,
             "give `records`, which enter after the first `map`",
         );
+        let in_memory = |name: &str, text: &str| self.in_memory(section, name, text);
         match &input.value {
             ShortOr::Short(text) => vec![in_memory("input", text)],
             ShortOr::Long(files) => {
                 files.iter().map(|(name, text)| in_memory(name, text)).collect()
             }
+        }
+    }
+
+    /// A test's text is UTF-8 whatever the input's `encoding`, over which a BOM wins.
+    fn in_memory(&self, section: Place, name: &str, text: &str) -> InputFile {
+        let needs_bom =
+            self.tree.get(section, "encoding").is_some() && !text.starts_with('\u{feff}');
+        let bytes = [if needs_bom { "\u{feff}" } else { "" }, text].concat().into_bytes();
+        InputFile {
+            name: name.to_owned(),
+            size: Some(bytes.len() as u64),
+            location: Location::Memory(bytes.into()),
         }
     }
 
@@ -277,27 +291,13 @@ impl<'j> Job<'j> {
                     format!("tests read no files; add `tables: {{{name}: TEXT}}` to it"),
                 );
             }
-            if let Some((given, _)) = given {
-                let section = self
-                    .tree
-                    .get(Tree::ROOT, "tables")
-                    .and_then(|tables| self.tree.get(tables, name));
-                self.check_is_text(
-                    section.unwrap_or_default(),
-                    given.place,
-                    "stop before its `join` with `until`, or enter after it with `records`",
-                );
-            }
-            (name.to_owned(), given.iter().map(|(_, text)| in_memory(name, text)).collect())
+            let Some((given, text)) = given else { return (name.to_owned(), Vec::new()) };
+            let tables = self.tree.get(Tree::ROOT, "tables").unwrap_or_default();
+            let section = self.tree.get(tables, name).unwrap_or_default();
+            let help = "stop before its `join` with `until`, or enter after it with `records`";
+            self.check_is_text(section, given.place, help);
+            (name.to_owned(), vec![self.in_memory(section, name, text)])
         };
         names.into_iter().map(table).collect()
-    }
-}
-
-fn in_memory(name: &str, text: &str) -> InputFile {
-    InputFile {
-        name: name.to_owned(),
-        location: Location::Memory(text.as_bytes().into()),
-        size: Some(text.len() as u64),
     }
 }

@@ -101,8 +101,8 @@ impl Judge<'_> {
             {
                 Some(Ok(value)) if literal::same(&value, found, ty, self.zone) => return None,
                 Some(Ok(value)) => format!("expected {}", self.show(&value, ty)),
-                Some(Err(why)) => why,
-                None => "not in the test, which must list every field".to_owned(),
+                Some(Err(why)) => format!("expected another type ({why})"),
+                None => "expected no such field (`expect` lists them all)".to_owned(),
             };
             Some(format!("field `{name}`: {expected}, found {}", self.show(found, ty)))
         };

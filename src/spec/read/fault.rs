@@ -11,7 +11,7 @@ use crate::syntax::{Diagnostic, Place};
 
 #[derive(Debug)]
 pub(super) enum Fault {
-    /// A message from `try_from` or a visitor. What follows its first `; ` is the way to mend it.
+    /// A message from `try_from` or a visitor.
     Custom(String),
     /// The node is not what is described here.
     Expected(String),
@@ -31,12 +31,7 @@ impl Fault {
     /// What there is to say, if this arose at `place`.
     pub fn diagnostic(&self, tree: &Tree, place: Place) -> Option<Diagnostic> {
         Some(match self {
-            Self::Custom(text) => match text.split_once("; ") {
-                Some((message, help)) if message.matches('`').count() % 2 == 0 => {
-                    Diagnostic::new(place, message).help(help)
-                }
-                _ => Diagnostic::new(place, text),
-            },
+            Self::Custom(text) => Diagnostic::from_sentence(place, text),
             Self::Expected(what) => mismatch(tree, place, what),
             Self::MissingKey(key) => {
                 Diagnostic::new(place, format!("{} needs the key `{key}`", tree.describe(place)))
@@ -74,6 +69,9 @@ fn mismatch(tree: &Tree, place: Place, expected: &str) -> Diagnostic {
     };
     let help = match help {
         Some(help) => help.to_owned(),
+        None if expected.starts_with("a map") && tree.text(place).is_some_and(|text| !text.contains(':')) => {
+            "put the value under its key, as `{key: value}`".to_owned()
+        }
         None if wants_value => format!("write {expected} here"),
         None if expected.starts_with("a list") => "start each item with `- `, or write `[a, b]`".into(),
         None => "write `{key: value}`, or a `key: value` on each line with no `- ` before it; each `:` needs a space after it".into(),
@@ -83,6 +81,9 @@ fn mismatch(tree: &Tree, place: Place, expected: &str) -> Diagnostic {
 
 fn unknown_name(tree: &Tree, place: Place, name: &str, names: &[&'static str]) -> Diagnostic {
     let owner = tree.ancestors(place).find_map(|place| tree.key_name(place)).unwrap_or_default();
+    if let Some("reduce" | "scan") = tree.key_name(tree.node(place).parent) {
+        return bare_aggregate(place, name, names);
+    }
     let (message, choices) = match owner {
         "map" => (format!("unknown step {}", excerpt(name)), "the steps are"),
         _ => (format!("{} is not a choice for `{owner}`", excerpt(name)), "the choices are"),
@@ -92,6 +93,21 @@ fn unknown_name(tree: &Tree, place: Place, name: &str, names: &[&'static str]) -
         Some(meant) => unknown.help(format!("did you mean `{meant}`?")),
         None => unknown.help(format!("{choices} {}", listed(names))),
     }
+}
+
+/// An entry of `reduce` or `scan` that is written as in SQL, or without its field.
+fn bare_aggregate(place: Place, written: &str, words: &[&'static str]) -> Diagnostic {
+    let unknown = Diagnostic::new(place, format!("{} is not an aggregate", excerpt(written)));
+    let call = written.strip_suffix(')').and_then(|call| call.split_once('('));
+    unknown.help(match (call, intended(written, words)) {
+        (Some((_, "*")), _) => "write `count`".to_owned(),
+        (Some((name, field)), _) => format!("write `{{{}: {field}}}`", name.to_lowercase()),
+        (None, Some(meant)) => format!("did you mean `{meant}`?"),
+        (None, None) => format!(
+            "name its field, as in `{{sum: price}}`; only {} may stand alone",
+            listed(words)
+        ),
+    })
 }
 
 impl de::Error for Fault {
