@@ -177,6 +177,6 @@ impl JsonSchema for Overwrite {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"enum": [false, true, "partitions"]})
+        json_schema!({"enum": [false, "false", true, "true", "partitions"]})
     }
 }
