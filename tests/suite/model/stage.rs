@@ -119,8 +119,11 @@ fn scan(flow: &mut Flow, key: &Key, groups: &[Vec<Record>]) -> (Json, Vec<Record
     (write(flow, entries, &mut records), records)
 }
 
+/// The value for the record at a position in its group.
+type ValueAt<'a> = dyn Fn(&[Record], usize) -> Result<Value, Bad> + 'a;
+
 fn scan_entry(flow: &mut Flow, key: &Key, groups: &[Vec<Record>]) -> Option<Entry> {
-    let along = |value: &dyn Fn(&[Record], usize) -> Result<Value, Bad>| {
+    let along = |value: &ValueAt<'_>| {
         groups.iter().flat_map(|group| (0..group.len()).map(move |at| value(group, at))).collect()
     };
     Some(match flow.rng.u32(..10) {
