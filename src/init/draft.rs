@@ -42,7 +42,7 @@ pub(super) struct Draft {
     /// The fields that the steps write and that are not declared.
     pub step_fields: Vec<&'static str>,
     /// How many of how many sampled records the job cannot read.
-    pub misfits: (usize, usize),
+    pub misfits: (u64, u64),
 }
 
 pub(super) struct DraftField {
@@ -89,7 +89,9 @@ impl Draft {
     fn free_name(&self, wish: &str) -> String {
         let words: Vec<_> = wish.split(needs_escape).filter(|word| !word.is_empty()).collect();
         let stem: String = words.join(" ").trim().chars().take(LONGEST_NAME).collect();
-        let stem = if stem.is_empty() { format!("column_{}", self.fields.len() + 1) } else { stem };
+        // YAML reserves the key `<<`.
+        let is_unusable = stem.is_empty() || stem == "<<";
+        let stem = if is_unusable { format!("column_{}", self.fields.len() + 1) } else { stem };
         let (mut name, mut number) = (stem.clone(), 1);
         while self.names().any(|taken| taken == name) {
             number += 1;
@@ -154,7 +156,7 @@ impl Draft {
         job + &format!("  format: {}\n", self.output_format()) + SAMPLE_TEST
     }
 
-    fn is_plain_text(&self) -> bool {
+    pub fn is_plain_text(&self) -> bool {
         self.format == Format::Text && self.steps.is_empty()
     }
 
@@ -183,7 +185,7 @@ impl Draft {
                 "\n# The job cannot read {bad} of the sample's {all} records. To see why, add\n\
                  # `path: rejects.jsonl`; to stop at the first, remove this section.\n\
                  bad-records:\n  max: {}%\n",
-                (200 * bad).div_ceil(all).min(100)
+                (200 * bad).div_ceil(all.max(bad)).min(100)
             ),
         }
     }

@@ -34,17 +34,16 @@ pub(super) fn draft(sample: &Sample, named: Option<Format>) -> Option<Draft> {
     // An array with an item on each line has commas or brackets that a line of JSON has not.
     let whole = sample_records(&sample.text, None, sample.is_whole_file);
     if is_lines && (valid.len() == lines || whole.is_none()) {
-        return Some(of_lines(&valid, lines));
+        return Some(of_lines(&valid));
     }
     let document = whole.filter(|_| named.is_some() || is_container(&sample.text.as_str()));
     let draft = document.and_then(|records| of_document(sample, records));
-    draft.or_else(|| named.filter(|_| !valid.is_empty()).map(|_| of_lines(&valid, lines)))
+    draft.or_else(|| named.filter(|_| !valid.is_empty()).map(|_| of_lines(&valid)))
 }
 
-fn of_lines(valid: &[&str], lines: usize) -> Draft {
+fn of_lines(valid: &[&str]) -> Draft {
     let mut draft = Draft::new(Format::Jsonl);
     declare_fields(valid, &mut draft);
-    draft.misfits = (lines - valid.len(), lines);
     draft
 }
 
@@ -58,7 +57,6 @@ fn of_document<'s>(sample: &'s Sample, mut records: Vec<&'s str>) -> Option<Draf
     }
     let valid: Vec<_> = records.iter().filter_map(|record| json::validate(record).ok()).collect();
     declare_fields(&valid, &mut draft);
-    draft.misfits = (records.len() - valid.len(), records.len());
     Some(draft)
 }
 

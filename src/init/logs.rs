@@ -31,8 +31,7 @@ pub(super) fn access_log(sample: &Sample) -> Option<Draft> {
     let time = TextParser::new(Type::Timestamp, &Zone::UTC).with_format(time);
     let (mut read, mut is_combined) = (0, false);
     for entry in sample.lines().filter_map(|line| combined.captures(line)) {
-        let fits = entry.name("bytes").is_none_or(|bytes| bytes.as_str().parse::<i64>().is_ok());
-        read += usize::from(fits && time.parse(&entry["time"]).is_ok());
+        read += usize::from(time.parse(&entry["time"]).is_ok());
         is_combined |= entry.name("agent").is_some();
     }
     if !is_most(read, sample.lines().count()) {
@@ -49,19 +48,16 @@ pub(super) fn access_log(sample: &Sample) -> Option<Draft> {
     ];
     draft.step_fields =
         vec!["status", "client", "user", "time", "method", "path", "bytes", "referer", "agent"];
-    let lines = sample.line_count();
-    draft.misfits = (lines - read, lines);
     Some(draft)
 }
 
 pub(super) fn logfmt(sample: &Sample) -> Option<Draft> {
     let mut keys: Vec<&str> = Vec::new();
     let mut values: HashMap<&str, Vec<&str>> = HashMap::new();
-    let (mut read, mut broken) = (0, 0);
+    let mut read = 0;
     for line in sample.lines() {
         let mut pairs = Vec::new();
         if for_each_logfmt_pair(line, |key, value| pairs.push((key, value))).is_err() {
-            broken += 1;
             continue;
         }
         pairs.retain(|(key, _)| is_key(key));
@@ -82,7 +78,6 @@ pub(super) fn logfmt(sample: &Sample) -> Option<Draft> {
     for key in keys.into_iter().take(MOST_FIELDS) {
         draft.add_column(key, Guess::from_texts(key, values[key].iter().copied()));
     }
-    draft.misfits = (broken, sample.line_count());
     Some(draft)
 }
 

@@ -1,7 +1,8 @@
 //! Writes a job file from a sample, for `keyfold init`.
 //!
 //! The start of the file is read as a [`sample`]. Then [`table`], [`json`] and [`logs`] each try to
-//! make a [`draft`] of a job from it, and [`types`] finds the type of each field.
+//! make a [`draft`] of a job from it, and [`types`] finds the type of each field. A trial
+//! run of the draft shows whether it needs to allow bad records.
 
 mod draft;
 mod json;
@@ -20,9 +21,14 @@ use types::Guess;
 
 use crate::bind::JobPath;
 use crate::codec::Codec;
+use crate::engine::{self, TrialInput};
 use crate::error::{Code, Error, Result};
-use crate::formats::{BinaryFormat, InputFile};
+use crate::formats::{BinaryFormat, InputFile, Location};
 use crate::input::{self, Format};
+use crate::plan::{self, Request};
+use crate::spec::Spec;
+
+const BINARY_SAMPLE_RECORDS: u64 = 10_000;
 
 /// The text of a job that reads `path`. Of a folder or a glob, the first file with data is sampled.
 pub(crate) fn write_job(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
@@ -33,15 +39,35 @@ pub(crate) fn write_job(path: &Path, encoding: Option<&'static Encoding>) -> Res
     let files = input::find_files(&[JobPath::from_flag(path)?], false)?;
     let file = files.iter().find(|file| file.size != Some(0)).unwrap_or(&files[0]);
     let mut draft = match sample::read(file, encoding)? {
-        Content::Binary(format, file) => binary(format, &file)?,
+        Content::Binary(format, file) => {
+            let mut draft = binary(format, &file)?;
+            try_out(&mut draft, file, BINARY_SAMPLE_RECORDS);
+            draft
+        }
         Content::Text(sample) => {
             let mut draft = text(&sample, format_by_name(&file.name));
+            let location = Location::Memory(sample.text.as_bytes().into());
+            try_out(&mut draft, InputFile { location, ..file.clone() }, u64::MAX);
             draft.describe_sample(&sample);
             draft
         }
     };
     draft.add_folders(&files);
     Ok(draft.render(path_text))
+}
+
+/// Runs the draft on up to `records` of `file`, to learn how many are bad. A sample may stop in the
+/// middle of a document, so a failed trial counts as far as it came.
+fn try_out(draft: &mut Draft, file: InputFile, records: u64) {
+    let spec = Spec::parse(Path::new("job.yaml"), &draft.render("-"));
+    if let Ok(plan) = plan::compile(&spec, &Request::default()).plan
+        && !draft.is_plain_text()
+    {
+        let input = TrialInput { files: vec![file], sample: Some(records), ..Default::default() };
+        let report = engine::trial(&plan, input).report;
+        let count = |counter| report.counter(counter).unwrap_or_default();
+        draft.misfits = (count("bad_records"), count("input_records"));
+    }
 }
 
 fn text(sample: &Sample, named: Option<Format>) -> Draft {

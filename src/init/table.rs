@@ -56,13 +56,12 @@ pub(super) fn draft(sample: &Sample, named: Option<Format>) -> Option<Draft> {
     }
     let names = has_header.then(|| column_names(top, body));
     let is_by_name =
-        names.as_ref().is_some_and(|names| are_distinct(names)) && top.number <= HEADER_ROWS;
+        names.as_ref().is_some_and(|names| are_distinct(names, top)) && top.number <= HEADER_ROWS;
     if !is_by_name {
         by_position(top, has_header, &mut draft);
     }
     let fits = |row: &&SampleRow<'_>| row.fits(table.width, is_by_name);
     let good: Vec<_> = body.iter().filter(fits).collect();
-    draft.misfits = (body.len() - good.len(), body.len());
 
     let names = names.unwrap_or_else(|| vec![""; table.width]);
     let names = &names[..names.len().min(MOST_FIELDS)];
@@ -212,8 +211,10 @@ fn column_names<'r>(header: &'r SampleRow<'_>, body: &[SampleRow<'_>]) -> Vec<&'
     header.cells[..=last].iter().map(AsRef::as_ref).collect()
 }
 
-fn are_distinct(names: &[&str]) -> bool {
-    names.iter().collect::<HashSet<_>>().len() == names.len()
+/// The cells of `header` that `names` leaves out are empty, so an empty name would match them too.
+fn are_distinct(names: &[&str], header: &SampleRow<'_>) -> bool {
+    let mut seen: HashSet<&str> = header.cells[names.len()..].iter().map(AsRef::as_ref).collect();
+    names.iter().all(|name| seen.insert(name))
 }
 
 fn by_position(top: &SampleRow<'_>, has_header: bool, draft: &mut Draft) {

@@ -198,9 +198,7 @@ impl<'p> Directory<'p> {
 }
 
 fn new_part<'p>(output: &'p Output, PartId { folder, number }: &PartId) -> Part<'p> {
-    let phase = if output.map_only { 'm' } else { 'r' };
-    let extension = output.format.choice.part_extension();
-    let name = format!("{folder}part-{phase}-{number:05}{extension}");
+    let name = format!("{folder}{}", output.part_name(*number));
     Part {
         assembler: output.format.of_files.assembler(),
         unwritten: Vec::new(),

@@ -155,6 +155,12 @@ impl Output {
         }
     }
 
+    /// The file name of a part of a directory.
+    pub fn part_name(&self, number: usize) -> String {
+        let phase = if self.map_only { 'm' } else { 'r' };
+        format!("part-{phase}-{number:05}{}", self.format.choice.part_extension())
+    }
+
     /// The number of parts under `partition: {range: N}`, which the engine cuts.
     pub fn range_parts(&self) -> Option<usize> {
         match self.partition {

@@ -33,8 +33,10 @@ impl Plan {
     }
 
     pub(super) fn refuse_overlaps(&self, output: Place, rejects: Place, binder: &mut Binder) {
-        if let Some((path, is_folder)) = self.output.as_ref().and_then(|output| output.target())
-            && self.reads(path, is_folder)
+        if let Some(written) = &self.output
+            && let Some((path, is_folder)) = written.target()
+            && (self.reads(path, is_folder)
+                || (is_folder && self.reads(&path.join(written.part_name(0)), false)))
         {
             let message = format!("the output {} would also be read as input", path.display());
             binder.error(output, message, format!("{ELSEWHERE}, or narrow `paths`"));

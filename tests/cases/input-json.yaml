@@ -8,6 +8,18 @@
   stdin: "\uFEFF{\"v\":1}\r\n\r\n \t\n{\"v\":\n{\"v\":2}"
   stdout: "1\t1\n2\t5\n"
 
+- name: indented JSON read as jsonl names the other format
+  job: &lines "input: {format: jsonl, fields: {v: int}}"
+  stdin: "[\n  {\"v\": 1}\n]\n"
+  exit: 1
+  says: ["format: json`"]
+
+- name: UTF-16 without a byte order mark names the encoding
+  job: *lines
+  stdin: {hex: "7b007d000a00"}
+  exit: 1
+  says: [utf-16le]
+
 - name: json is a sequence of values, and only top-level arrays give their items
   job: &whole |
     input:

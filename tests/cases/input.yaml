@@ -6,7 +6,7 @@
   stdout: "z\nB\na-b\na/x\na\n"
 
 - name: directories and globs skip hidden names, but a named one is read
-  job: "input: {paths: [in, 'in/*', 'in/**/*.log', in/_named]}"
+  job: "input: {paths: [in, 'in/*', 'in/**/*', in/_named]}"
   files:
     {in/a: "a\n", in/_SUCCESS: "no\n", in/.a.crc: "no\n", in/_tmp/b.log: "no\n", in/_named: "named\n"}
   stdout: "a\nnamed\n"
@@ -59,6 +59,13 @@
     input: {paths: in}
     output: {path: in/../in/new/out.txt}
   files: {in/a: "a\n"}
+  exit: 2
+
+- name: parts that a glob would match on the next run are refused on the first
+  job: |
+    input: {paths: 'in/**/*.csv', format: csv, fields: {a: int}}
+    output: {path: in/out/, format: csv}
+  files: {in/a.csv: "a\n1\n"}
   exit: 2
 
 - name: an output that the input's glob or its hiding passes over is allowed

@@ -123,7 +123,7 @@ fn names_and_paths_stay_text() {
     let header = "NO,a: b,#c,'d',<<,*e,{f},null,1.10,$g, h ,\"i\nj: k\",l\u{2028}m\n";
     let (_, printed) =
         init_and_run("- $day: [x] #'.csv", format!("{header}1,2,3,4,5,6,7,8,9,10,11,12,13\n"));
-    let names = "NO,a: b,#c,'d',<<,*e,{f},null,1.10,$g,h,i j: k,l m\n";
+    let names = "NO,a: b,#c,'d',column_5,*e,{f},null,1.10,$g,h,i j: k,l m\n";
     assert_eq!(printed, format!("{names}1,2,3,4,5,6,7,8,9,10,11,12,13\n"));
 }
 

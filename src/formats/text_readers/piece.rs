@@ -91,6 +91,11 @@ impl CheckedText<'_> {
             failures.splice(0..0, invalid);
         }
         Failure::settle(&mut failures);
+        for failure in &mut failures {
+            if let Some(advice) = unmarked_utf16(&self.bytes[span(failure.row as usize)]) {
+                failure.message += &format!("; {advice}");
+            }
+        }
         sink.push(Batch::new(columns, rows), failures, &Spans { piece: self, span })
     }
 }
@@ -113,6 +118,12 @@ pub(super) fn describe_invalid(bytes: &[u8], encoding: &'static Encoding) -> Opt
             encoding.name()
         ),
     })
+}
+
+/// What to do about text with a NUL in every other byte, as UTF-16 has when it is read as UTF-8.
+pub(super) fn unmarked_utf16(text: &[u8]) -> Option<&'static str> {
+    matches!(text, [_, 0, _, 0, ..] | [0, _, 0, _, ..])
+        .then_some("it looks like UTF-16: set `encoding` to `utf-16le` or `utf-16be`")
 }
 
 /// What to do about a file that starts like one of the binary files that are taken for text.

@@ -12,7 +12,7 @@ use crate::data::excerpt;
 use crate::error::{Code, Error, Result};
 use crate::formats::text_readers::cutter::Cutter;
 use crate::formats::text_readers::line_ends::{is_line_end, next_line};
-use crate::formats::text_readers::piece::{binary_format, describe_invalid};
+use crate::formats::text_readers::piece::{binary_format, describe_invalid, unmarked_utf16};
 use crate::syntax::nearest;
 
 /// The header is one of this many rows.
@@ -232,9 +232,7 @@ impl<'d> Misses<'d> {
         let row = &text[closest.span.clone()];
         let advice: Cow<'_, str> = match describe_invalid(row, cutter.encoding) {
             Some(invalid) => invalid.into(),
-            None if row.contains(&0) => {
-                "it looks like UTF-16: set `encoding` to `utf-16le` or `utf-16be`".into()
-            }
+            None if let Some(advice) = unmarked_utf16(row) => advice.into(),
             None if is_near(&closest) => "name a column as the file does with `column`".into(),
             None => "check `column`, `delimiter` and `skip-lines`, or set `header: false` if the \
                      file has no header"

@@ -17,6 +17,7 @@ use super::TextSettings;
 use super::cutter::{Cutter, Edge, Frame, Framer, Window};
 use super::piece::{CheckedText, Piece};
 use crate::bind::JsonFields;
+use crate::data::Failure;
 use crate::data::json::Segment;
 use crate::error::Result;
 use crate::formats::{Chunk, InputFile, InputFormat, RecordSink, Splitter};
@@ -114,8 +115,15 @@ pub(super) fn push_values(
     for spans in spans.chunks(batch_rows) {
         let span = |row: usize| spans[row].start as usize..spans[row].end as usize;
         let texts: Vec<_> = (0..spans.len()).map(|row| &piece.as_str()[span(row)]).collect();
-        let mut failures = Vec::new();
+        let mut failures: Vec<Failure> = Vec::new();
         let columns = fields.extract(&texts, &arena, &mut failures);
+        for failure in &mut failures {
+            // Only in `jsonl` can a record stop like this.
+            if texts[failure.row as usize].trim_ascii_end().ends_with(['[', '{', ',']) {
+                failure.message +=
+                    "; if values span lines or stand in an array, set `format: json`";
+            }
+        }
         piece.push(columns, failures, spans.len(), span, sink)?;
         arena.reset();
     }
