@@ -30,7 +30,8 @@ pub(super) fn complete(source: &Source, cursor: usize) -> Vec<Value> {
             .collect();
     }
     let path = path(&spec.tree, place);
-    if is_key(&spec.tree, place) && !keys_are_fields(&path) {
+    let is_step_name = matches!(path[..], [.., Move::Key("map"), Move::Item(_)]);
+    if is_step_name || (is_key(&spec.tree, place) && !keys_are_fields(&path)) {
         return Vec::new();
     }
     let fields = scope(&spec.tree, &authoring::check(&spec).outline, place).before;
