@@ -10,7 +10,7 @@ mod paths;
 mod text_options;
 
 pub(crate) use binder::{Binder, Bound, Reported};
-pub(crate) use declaration::{Declaration, Declarations, Declared, Locator, TypeName};
+pub(crate) use declaration::{Declarations, Declared, Locator, TypeName};
 pub(crate) use json_fields::JsonFields;
 pub(crate) use params::{Param, Params};
 pub(crate) use paths::JobPath;

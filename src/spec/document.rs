@@ -29,6 +29,7 @@ pub(crate) struct Document {
     /// The job's name in reports. Default: the file's name.
     pub name: Option<String>,
     /// What the job is for.
+    #[allow(dead_code, reason = "it is for those who read the job file")]
     pub description: Option<String>,
     /// The IANA zone in which timestamps are read and written. Default: UTC.
     pub timezone: Option<Located<String>>,

@@ -24,7 +24,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use document::{Document, ParamArgs, ResourcesArgs, Section, StageArgs};
+pub(crate) use document::{Document, ParamArgs, ResourcesArgs, Section};
 pub(crate) use params::bind_params;
 pub(crate) use schema::json_schema;
 pub(crate) use source::Source;
