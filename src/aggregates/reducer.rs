@@ -80,30 +80,28 @@ impl<'p> GroupReducer<'p> {
 
     /// Takes sorted rows. Returns those that are records of a `scan`, and so in none of the lanes.
     pub(super) fn absorb(&mut self, rows: RowSlice<'_>) -> Result<Vec<Span>> {
-        let mut by_lane: Vec<LaneRows> = self.lanes.iter().map(|_| LaneRows::default()).collect();
+        let mut by_lane: Vec<_> = self.lanes.iter().map(|_| LaneRows::default()).collect();
         by_lane[0].groups.reserve(rows.spans.len());
         by_lane[0].spans.reserve(rows.spans.len());
-        let (mut records, mut spans) = (Vec::new(), rows.spans.iter());
-        self.tracker.follow(rows.keys(), |starts_group, prefix| {
-            let span = *spans.next().expect("each key has its span");
+        let mut records = Vec::new();
+        self.tracker.follow(rows, |stretch, starts_group, prefix| {
             if starts_group {
-                self.open.push_key_from(&rows.bytes[span.start..], prefix);
+                self.open.push_key_from(&rows.bytes[stretch[0].start..], prefix);
             }
             // A scan's records go on after their group is finished, and need no number.
             let group = (self.open.len() as u32).wrapping_sub(1);
-            let mut rest = Reader::new(&rows.bytes[span.start + prefix..]);
-            let lane = if self.plan.tagged { rest.int() as usize } else { 0 };
-            let start = rows.bytes.len() - rest.rest().len();
-            match by_lane.get_mut(lane) {
-                Some(lane) => {
-                    lane.groups.push(group);
-                    lane.spans.push(Span {
-                        start,
-                        key_len: (span.payload_start() - start) as u32,
-                        ..span
-                    });
+            for &span in stretch {
+                let mut rest = Reader::new(&rows.bytes[span.start + prefix..]);
+                let lane = if self.plan.tagged { rest.int() as usize } else { 0 };
+                let start = rows.bytes.len() - rest.rest().len();
+                let key_len = (span.payload_start() - start) as u32;
+                match by_lane.get_mut(lane) {
+                    Some(lane) => {
+                        lane.groups.push(group);
+                        lane.spans.push(Span { start, key_len, ..span });
+                    }
+                    None => records.push(span),
                 }
-                None => records.push(span),
             }
         });
         for (lane, taken) in self.lanes.iter_mut().zip(&by_lane) {

@@ -46,7 +46,7 @@ fn read_records(
     merge: &mut Merge<'_>,
     next: &mut dyn FnMut(Batch<'_>) -> Result<()>,
 ) -> Result<GroupCount> {
-    let mut quota = Quota::new(&sort.group_prefix, sort.limit.unwrap_or(u64::MAX));
+    let mut quota = Quota::new(&sort.group_prefix, sort.limit);
     let (mut groups, mut texts) = (GroupCount::default(), Vec::new());
     merge(&mut |rows| {
         let group = |row: usize| sort.group_prefix.of(rows.key(rows.spans[row]));

@@ -1,6 +1,6 @@
 //! Where groups begin among sorted rows.
 
-use super::ColumnCodec;
+use super::{ColumnCodec, RowSlice, Span};
 
 /// The first few values of a key, such as those of its `group`.
 #[derive(Debug, Clone)]
@@ -37,37 +37,53 @@ impl<'p> GroupTracker<'p> {
         Self { prefix, open: None }
     }
 
-    /// Calls `visit` for each key, with whether it starts a group and the length of its prefix.
+    /// Calls `visit` for each stretch of rows in one group, with whether it starts that group and
+    /// the length of the group's prefix.
     #[inline]
-    pub fn follow<'k>(
-        &mut self,
-        keys: impl Iterator<Item = &'k [u8]>,
-        mut visit: impl FnMut(bool, usize),
-    ) {
-        let mut open = self.open.as_deref();
-        let mut newest = None;
-        for key in keys {
-            // No value's bytes begin another's, so only a new group's prefix has to be measured.
-            match open {
-                Some(prefix) if starts_with(key, prefix) => visit(false, prefix.len()),
-                _ => {
-                    let prefix = self.prefix.of(key);
-                    (open, newest) = (Some(prefix), Some(prefix));
-                    visit(true, prefix.len());
-                }
+    pub fn follow(&mut self, rows: RowSlice<'_>, mut visit: impl FnMut(&[Span], bool, usize)) {
+        let mut rest = rows.spans;
+        if let Some(prefix) = &self.open {
+            let continued;
+            (continued, rest) = rest.split_at(count_with_prefix(rows, rest, prefix));
+            if !continued.is_empty() {
+                visit(continued, false, prefix.len());
             }
         }
-        if let Some(prefix) = newest {
-            prefix.clone_into(self.open.get_or_insert_default());
+        while let Some((&first, others)) = rest.split_first() {
+            let (prefix, group) = (self.prefix.of(rows.key(first)), rest);
+            rest = &others[count_with_prefix(rows, others, prefix)..];
+            visit(&group[..group.len() - rest.len()], true, prefix.len());
+            if rest.is_empty() {
+                prefix.clone_into(self.open.get_or_insert_default());
+            }
         }
     }
 
-    /// Whether each key starts a group.
-    pub fn starts<'k>(&mut self, keys: impl ExactSizeIterator<Item = &'k [u8]>) -> Vec<bool> {
-        let mut starts = Vec::with_capacity(keys.len());
-        self.follow(keys, |start, _| starts.push(start));
+    /// Whether each row starts a group.
+    pub fn starts(&mut self, rows: RowSlice<'_>) -> Vec<bool> {
+        let (mut starts, mut at) = (vec![false; rows.spans.len()], 0);
+        self.follow(rows, |stretch, starts_group, _| {
+            starts[at] = starts_group;
+            at += stretch.len();
+        });
         starts
     }
+}
+
+/// How many of the first sorted `spans` have the prefix. No value's bytes begin another's, so it
+/// needs no measuring in them. Past the first few, the search takes ever longer strides.
+#[inline]
+fn count_with_prefix(rows: RowSlice<'_>, spans: &[Span], prefix: &[u8]) -> usize {
+    const ONE_BY_ONE: usize = 8;
+    let has_prefix = |span: &Span| starts_with(rows.key(*span), prefix);
+    let mut known = spans.iter().take(ONE_BY_ONE).take_while(|span| has_prefix(span)).count();
+    if known < ONE_BY_ONE {
+        return known;
+    }
+    while spans.get(2 * known - 1).is_some_and(has_prefix) {
+        known *= 2;
+    }
+    known + spans[known..spans.len().min(2 * known)].partition_point(has_prefix)
 }
 
 /// Prefixes are mostly a few bytes long, where calling `memcmp` would be most of the cost.

@@ -3,7 +3,7 @@
 use super::Writer;
 
 /// The bytes that always follow the last row, so that any value can be moved as whole words.
-pub(super) const PADDING: usize = 16;
+pub(crate) const PADDING: usize = 32;
 
 /// Where a row is in its buffer.
 #[derive(Debug, Clone, Copy, Default)]
@@ -47,6 +47,20 @@ impl<'a> RowSlice<'a> {
     #[inline]
     pub fn row(&self, span: Span) -> &'a [u8] {
         &self.bytes[span.start..span.start + span.len()]
+    }
+
+    /// Appends the key and the payload to `out`, which may grow by a few bytes more on the way.
+    #[inline]
+    pub fn append_row(&self, span: Span, out: &mut Vec<u8>) {
+        let end = out.len() + span.len();
+        match self.bytes[span.start..].first_chunk::<PADDING>() {
+            // A copy of fixed size is a few instructions, where one of any size is a call.
+            Some(padded) if span.len() <= PADDING => {
+                out.extend_from_slice(padded);
+                out.truncate(end);
+            }
+            _ => out.extend_from_slice(self.row(span)),
+        }
     }
 
     pub fn keys(
@@ -148,7 +162,6 @@ impl Rows {
         let start = self.used;
         self.push_span(Span { start, key_len: length as u32, payload_len: 0 });
         self.grow(length);
-        // A copy of fixed size is two instructions, where one of any size is a call.
         if length <= PADDING {
             self.bytes[start..start + PADDING].copy_from_slice(&bytes[..PADDING]);
         } else {

@@ -79,7 +79,7 @@ impl GroupTable {
         groups.clear();
         groups.extend(probes.iter().zip(keys).map(|(probe, key)| {
             let slot = &self.slots[probe.group as usize];
-            let [low, high] = [0, 1].map(|word| slot.words[word] ^ probe.words[word]);
+            let (low, high) = (slot.words[0] ^ probe.words[0], slot.words[1] ^ probe.words[1]);
             if low | high | u64::from(slot.size ^ probe.size) == 0 && key.len() <= SHORT_KEY {
                 slot.group
             } else {

@@ -11,11 +11,9 @@ use super::radix::{key_word, shared_length};
 use super::spill::SpillFile;
 use super::{Reservation, Workspace};
 use crate::error::Result;
-use crate::key::{RowSlice, Rows, Span};
+use crate::key::{PADDING, RowSlice, Rows, Span};
 
 const LONG_LENGTHS: u8 = 0xFF;
-/// Lets [`key_word`] read a whole word of the last row.
-const PADDING: usize = 8;
 /// A bound is cut this far past where it first differs from the key before, so that it still
 /// tells well where its block lies among the keys of other runs.
 const BOUND_MARGIN: usize = 12;
@@ -162,7 +160,7 @@ impl<'w> RunWriter<'w> {
                 }
                 self.row_start = bytes.len();
                 store_lengths(span.key_len as usize, span.payload_len as usize, bytes);
-                bytes.extend_from_slice(rows.row(span));
+                rows.append_row(span, bytes);
                 taken += 1;
             }
             let block = self.run.blocks.last_mut().expect("a block was started");

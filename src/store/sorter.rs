@@ -19,30 +19,33 @@ const DISK_BLOCKS: usize = 32;
 /// Blocks on disk grow so that there is about one for this many bytes of the budget.
 const BUDGET_PER_DISK_BLOCK: usize = 4096;
 
-/// Keeps the first rows of each group.
+/// Counts groups, and keeps the first rows of each if there is a limit.
 #[derive(Debug)]
 pub(crate) struct Quota<'p> {
     groups: GroupTracker<'p>,
-    limit: u64,
+    limit: Option<u64>,
     seen: u64,
     kept: Vec<Span>,
 }
 
 impl<'p> Quota<'p> {
-    pub fn new(group: &'p KeyPrefix, limit: u64) -> Self {
+    pub fn new(group: &'p KeyPrefix, limit: Option<u64>) -> Self {
         Self { groups: GroupTracker::new(group), limit, seen: 0, kept: Vec::new() }
     }
 
     /// Takes sorted rows batch by batch. Returns those to keep, and how many groups start.
     pub fn apply<'a>(&'a mut self, rows: RowSlice<'a>) -> (RowSlice<'a>, u64) {
         self.kept.clear();
-        let (mut spans, mut groups) = (rows.spans.iter(), 0);
-        self.groups.follow(rows.keys(), |starts_group, _| {
+        let mut groups = 0;
+        self.groups.follow(rows, |stretch, starts_group, _| {
             groups += u64::from(starts_group);
-            self.seen = if starts_group { 1 } else { self.seen + 1 };
-            self.kept.extend(spans.next().filter(|_| self.seen <= self.limit));
+            let seen = if starts_group { 0 } else { self.seen };
+            self.seen = seen + stretch.len() as u64;
+            if let Some(limit) = self.limit {
+                self.kept.extend_from_slice(&stretch[..(self.seen.min(limit).saturating_sub(seen)) as usize]);
+            }
         });
-        (RowSlice { bytes: rows.bytes, spans: &self.kept }, groups)
+        (self.limit.map_or(rows, |_| RowSlice { spans: &self.kept, ..rows }), groups)
     }
 }
 
@@ -180,7 +183,7 @@ impl<'p> Sorter<'p> {
         mut writer: RunWriter<'_>,
         produce: impl FnOnce(&mut dyn FnMut(RowSlice<'_>) -> Result<()>) -> Result<()>,
     ) -> Result<Run> {
-        let mut quota = self.limit.map(|(group, limit)| Quota::new(group, limit));
+        let mut quota = self.limit.map(|(group, limit)| Quota::new(group, Some(limit)));
         produce(&mut |rows| match &mut quota {
             Some(quota) => writer.push(quota.apply(rows).0),
             None => writer.push(rows),

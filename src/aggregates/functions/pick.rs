@@ -10,12 +10,9 @@ use crate::aggregates::entry::{Entry, Function};
 use crate::data::{Batch, Column, Failure, Type, Value};
 use crate::error::Result;
 use crate::key::{
-    ColumnCodec, Cursors, INT_BYTES, KeyPart, Position, Reader, RowEncoder, RowLayout, Rows, Slots,
+    ColumnCodec, Cursors, INT_BYTES, KeyPart, PADDING, Position, Reader, RowEncoder, RowLayout, Rows, Slots,
     Ties,
 };
-
-/// Lets a [`Reader`] read whole words of the last value.
-const PADDING: usize = 16;
 
 /// The rows to pick from, for an entry that picks. `sort` and `ties` are the order of the records.
 pub(in crate::aggregates) fn layout(

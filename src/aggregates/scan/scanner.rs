@@ -114,7 +114,7 @@ impl<'p> Scanner<'p> {
             return Ok(());
         }
         self.arena.reset();
-        let (arena, starts) = (&self.arena, self.groups.starts(rows.keys()));
+        let (arena, starts) = (&self.arena, self.groups.starts(rows));
         self.group_count += starts.iter().filter(|&&starts| starts).count() as u64;
         let numbers = starts.iter().map(|&starts_group| {
             self.number = if starts_group { 1 } else { self.number + 1 };
@@ -131,7 +131,7 @@ impl<'p> Scanner<'p> {
             Ok(match state {
                 EntryState::RowNumber => Column::full(Values::Int(numbers.clone())),
                 EntryState::Rank(peers, rank) => {
-                    let ranks = peers.starts(rows.keys()).into_iter().zip(&numbers).map(
+                    let ranks = peers.starts(rows).into_iter().zip(&numbers).map(
                         |(is_new, &number)| {
                             *rank = if is_new { number } else { *rank };
                             *rank
