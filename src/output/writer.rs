@@ -21,7 +21,7 @@ pub(crate) struct OutputWriter<'p> {
 }
 
 enum Sink<'p> {
-    Stream(Stream<'p>),
+    Stream(Box<Stream<'p>>),
     Directory(Box<Directory<'p>>),
 }
 
@@ -56,7 +56,7 @@ impl<'p> OutputWriter<'p> {
         let name = name.map_or("stdout".into(), |name| name.to_string_lossy().into_owned());
         let size = PartSize { name, records: 0, bytes: 0 };
         let stream = Stream { assembler: format.assembler(), file, memory: Vec::new(), size };
-        let sink = Mutex::new(Sink::Stream(stream));
+        let sink = Mutex::new(Sink::Stream(Box::new(stream)));
         Self { output, format, partition: &Partition::None, sink, spares: Spares::default() }
     }
 
