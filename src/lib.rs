@@ -17,7 +17,6 @@
 //! # Ok(())
 //! # }
 //! ```
-#![allow(unused)] // TEMPORARY
 
 // A module imports only from those listed above it.
 mod error;

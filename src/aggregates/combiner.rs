@@ -194,25 +194,23 @@ impl<'p> LaneCombiner<'p> {
     }
 
     fn assign_cells(&mut self, keys: &[Column<'_>], count: usize) {
-        if let Some(column) = self.text_key.map(|column| &keys[column]) {
-            let texts = column.texts().iter().map(|text| text.as_bytes());
-            if column.nulls.any() {
-                let texts = texts
-                    .enumerate()
-                    .map(|(row, text)| if column.nulls.get(row) { NULL_TEXT } else { text });
-                self.table.assign(texts, &mut self.cells);
-            } else {
-                self.table.assign(texts, &mut self.cells);
+        let (table, cells) = (&mut self.table, &mut self.cells);
+        match self.text_key.map(|column| &keys[column]) {
+            Some(column) if column.nulls.any() => {
+                let mut texts: Vec<_> = column.texts().iter().map(|text| text.as_bytes()).collect();
+                column.nulls.rows().for_each(|row| texts[row] = NULL_TEXT);
+                table.assign(&texts, |text| text, cells);
             }
-        } else if self.lane.is_main() && !self.plan.has_group() {
-            self.keys.clear();
-            self.encoder.encode(keys, 1, Position::default(), &mut self.keys);
-            self.table.assign(self.keys.all().keys(), &mut self.cells);
-            self.cells.resize(count, 0);
-        } else {
-            self.keys.clear();
-            self.encoder.encode(keys, count, Position::default(), &mut self.keys);
-            self.table.assign(self.keys.all().keys(), &mut self.cells);
+            Some(column) => table.assign(column.texts(), |text| text.as_bytes(), cells),
+            None => {
+                let is_one_cell = self.lane.is_main() && !self.plan.has_group();
+                self.keys.clear();
+                let encoded = if is_one_cell { 1 } else { count };
+                self.encoder.encode(keys, encoded, Position::default(), &mut self.keys);
+                let rows = self.keys.all();
+                table.assign(rows.spans, |&span| rows.key(span), cells);
+                cells.resize(count, 0);
+            }
         }
     }
 

@@ -71,8 +71,10 @@ impl<'p> Driver<'p> {
             ledger.take_of_table(&table.name, piece)
         })?;
         for (index, _, sorter) in indexes {
-            let rows = self.pool.install(|| sorter.finish(allowance))?;
-            self.tables.add(index, &rows, allowance, &self.plan.zone, space)?;
+            let (tables, zone) = (&mut self.tables, &self.plan.zone);
+            self.pool.install(|| {
+                tables.add(index, &sorter.finish(allowance)?, allowance, zone, space)
+            })?;
         }
         ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
         Ok(())

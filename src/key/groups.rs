@@ -87,7 +87,7 @@ fn count_with_prefix(rows: RowSlice<'_>, spans: &[Span], prefix: &[u8]) -> usize
 }
 
 /// Prefixes are mostly a few bytes long, where calling `memcmp` would be most of the cost.
-#[inline]
+#[inline(always)]
 fn starts_with(key: &[u8], prefix: &[u8]) -> bool {
     let length = prefix.len();
     let Some(head) = key.get(..length) else { return false };

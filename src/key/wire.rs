@@ -64,7 +64,7 @@ impl Writer<'_> {
     }
 
     /// Needs room for [`INT_BYTES`].
-    #[inline]
+    #[inline(always)]
     pub fn int(&mut self, value: i64) {
         let sign = value >> 63;
         let digits = (71 - (value ^ sign).leading_zeros()) / 8;
@@ -75,11 +75,16 @@ impl Writer<'_> {
     }
 
     /// Needs room for [`WIDE_BYTES`]. A value that fits an `i64` has the bytes of that `i64`.
-    #[inline]
+    #[inline(always)]
     pub fn wide(&mut self, value: i128) {
-        if let Ok(narrow) = i64::try_from(value) {
-            return self.int(narrow);
+        match i64::try_from(value) {
+            Ok(narrow) => self.int(narrow),
+            Err(_) => self.beyond_64_bits(value),
         }
+    }
+
+    #[cold]
+    fn beyond_64_bits(&mut self, value: i128) {
         let sign = value >> 127;
         let digits = (135 - (value ^ sign).leading_zeros()) / 8;
         self.byte((0x80 + digits as u8) ^ sign as u8);
@@ -87,7 +92,7 @@ impl Writer<'_> {
     }
 
     /// Needs room for one byte more than the text. `flip` is all ones for a descending value.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, text: &str, flip: u64) {
         let (text, length) = (text.as_bytes(), text.len());
         let room = &mut self.bytes[self.at..=self.at + length];
@@ -144,7 +149,7 @@ impl<'a> Reader<'a> {
         &self.bytes[self.at..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn int(&mut self) -> i64 {
         let [first, body @ ..] = array::<INT_BYTES>(self.bytes, self.at);
         let sign = i64::from(!first as i8 >> 7);
@@ -157,13 +162,18 @@ impl<'a> Reader<'a> {
         magnitude as i64 ^ sign
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn wide(&mut self) -> i128 {
+        if matches!(self.bytes[self.at], 0x78..0x88) {
+            self.int().into()
+        } else {
+            self.beyond_56_bits()
+        }
+    }
+
+    fn beyond_56_bits(&mut self) -> i128 {
         let first = self.bytes[self.at];
         let digits = digits_after(first);
-        if digits < 8 {
-            return self.int().into();
-        }
         let mut whole = [if first < 0x80 { 0xFF } else { 0 }; 16];
         whole[16 - digits..].copy_from_slice(&self.raw(1 + digits)[1..]);
         i128::from_be_bytes(whole)

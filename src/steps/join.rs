@@ -238,6 +238,7 @@ impl Kernel for JoinKernel<'_> {
             1
         };
         let nulls = vec![ColumnCodec::PLAIN_NULL; step.index.carried.len()];
+        let most_rows = step.layout.most_multiplied(&batch, step.batch_rows);
         self.lookup.find(self.keys.all(), most, |parent, row| {
             match (step.kind, row) {
                 (Kind::Inner | Kind::Semi, None) | (Kind::Anti, Some(_)) => return Ok(()),
@@ -245,8 +246,8 @@ impl Kernel for JoinKernel<'_> {
                 (_, row) => matches.rows.push_key(row.unwrap_or(&nulls)),
             }
             matches.parents.push(parent);
-            let is_full = matches.parents.len() >= step.batch_rows
-                || matches.rows.weight() >= MOST_BATCH_BYTES;
+            let is_full =
+                matches.parents.len() >= most_rows || matches.rows.weight() >= MOST_BATCH_BYTES;
             if is_full { matches.pass_on(&batch, next) } else { Ok(()) }
         })?;
         matches.pass_on(&batch, next)

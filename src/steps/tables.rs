@@ -1,12 +1,12 @@
 //! The side inputs of `join`, and how their rows are stored.
 
 use crate::data::text::to_text;
-use crate::data::{Batch, Column, Field, Schema, Type, Value, Values, Zone, excerpt};
+use crate::data::{Batch, Column, Field, Schema, Type, Value, Zone, excerpt};
 use crate::error::{Code, Error, Result};
 use crate::key::{
     ColumnCodec, KeyPart, Position, RowEncoder, RowLayout, RowSlice, Rows, Slots, Ties,
 };
-use crate::store::{Lookup, SortBuffer, SortedRuns, Workspace};
+use crate::store::{Lookup, LookupRows, SortBuffer, SortedRuns, Workspace};
 
 /// The tables that a `join` may name, with their fields.
 #[derive(Debug, Clone, Default)]
@@ -31,14 +31,11 @@ impl JoinTables {
         zone: &Zone,
         space: &Workspace,
     ) -> Result<()> {
-        let layout = index.key_layout();
-        let repeated = |key: RowSlice<'_>| {
-            if index.unique { Err(index.repeated_key(key, zone)) } else { Ok(()) }
-        };
-        self.0.push((
-            index.clone(),
-            Lookup::build(rows, &layout.as_prefix(), allowance, space, repeated)?,
-        ));
+        let (key, repeated) =
+            (index.key_layout().as_prefix(), |row: RowSlice<'_>| index.repeated_key(row, zone));
+        let rows =
+            LookupRows { sorted: rows, key: &key, on_repeat: index.unique.then_some(&repeated) };
+        self.0.push((index.clone(), Lookup::build(&rows, allowance, space)?));
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! Gives each distinct key a number, from 0 in order of appearance.
 //!
-//! A batch is hashed in one pass, which also asks for each key's slot, and probed in a second, so
-//! the cache misses overlap. Short keys are compared as the words in their slots.
+//! The hashed slots take four bytes each and hold only that number. The keys lie in order of
+//! appearance, so the frequent ones, which tend to come early, share a few pages and stay in
+//! cache. Short keys are compared as two words.
 
 use std::hash::BuildHasher;
 
@@ -9,169 +10,223 @@ use foldhash::fast::RandomState;
 
 use super::prefetch::prefetch;
 
-const SHORT_KEY: usize = 16;
+const SHORT_KEY: usize = 15;
+/// The byte of a digest's second word that holds a short key's length. In a long key's it is full.
+const LENGTH_BYTE: u64 = 0xFF << 32;
 const FIRST_SLOTS: usize = 1 << 8;
 /// A table with fewer slots stays nearly empty, since a collision is a mispredicted branch.
-const SPARSE_SLOTS: usize = 1 << 15;
+const SPARSE_SLOTS: usize = 1 << 17;
+/// Up to this many keys stay in cache, so there is nothing to ask for ahead.
+const CACHED_GROUPS: usize = 1 << 12;
+/// How many keys go through each pass together in a larger table.
+const STRIDE: usize = 256;
 
-/// A key as a slot holds it. With its length, the words tell a short key from every other.
+/// A short key itself, or a long key's hash and length.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-struct Slot {
-    /// For a long key: where it starts in `keys`, and its hash.
-    words: [u64; 2],
-    /// The key's length plus one, or 0 in an empty slot.
-    size: u32,
-    group: u32,
+#[repr(align(16))]
+struct Digest(u64, u64);
+
+impl Digest {
+    #[inline(always)]
+    fn is_long(self) -> bool {
+        self.1 & LENGTH_BYTE == LENGTH_BYTE
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct GroupTable {
-    slots: Vec<Slot>,
+    /// 0 is empty. Otherwise the bits that number the slots hold the group plus one, and those
+    /// above hold more of its hash, which spares most looks at a wrong key.
+    slots: Vec<u32>,
+    digests: Vec<Digest>,
     /// All the keys in order, and where each starts, followed by the last one's end.
     keys: Vec<u8>,
     starts: Vec<usize>,
-    hasher: RandomState,
+    hasher: Hasher,
+}
+
+#[derive(Debug, Clone)]
+struct Hasher {
+    for_long_keys: RandomState,
     seeds: [u64; 2],
-    /// The batch at hand, with each key's first slot in `group`.
-    probes: Vec<Slot>,
+}
+
+impl Hasher {
+    #[inline(always)]
+    fn digest(&self, key: &[u8]) -> Digest {
+        let length = key.len();
+        if (4..=SHORT_KEY).contains(&length) {
+            // Loads that overlap cover every length here with no branch. The last one's first
+            // byte is always a repeat, and gives way to the length.
+            let load = |at: usize| {
+                u64::from(u32::from_le_bytes(*key[at..].first_chunk().expect("in the key")))
+            };
+            let inset = length / 8 * 4;
+            let inner = load(inset) | load(length - 4 - inset) << 32;
+            Digest(load(0) | load(length - 4) << 32, inner & !LENGTH_BYTE | (length as u64) << 32)
+        } else if length > SHORT_KEY {
+            Digest(self.for_long_keys.hash_one(key), LENGTH_BYTE | u64::from(length as u32))
+        } else if length > 0 {
+            let bytes = u32::from_le_bytes([key[0], key[length / 2], key[length - 1], 0]);
+            Digest(bytes.into(), (length as u64) << 32)
+        } else {
+            Digest::default()
+        }
+    }
+
+    #[inline(always)]
+    fn hash(&self, digest: Digest) -> u32 {
+        let product = u128::from(digest.0 ^ self.seeds[0]) * u128::from(digest.1 ^ self.seeds[1]);
+        let folded = (product >> 64) as u64 ^ product as u64;
+        (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+    }
 }
 
 impl Default for GroupTable {
     fn default() -> Self {
-        let hasher = RandomState::default();
+        let for_long_keys = RandomState::default();
+        let seeds = [for_long_keys.hash_one(0), for_long_keys.hash_one(1)];
+        let (digests, keys) = Default::default();
         Self {
-            slots: vec![Slot::default(); FIRST_SLOTS],
-            keys: Vec::new(),
+            slots: vec![0; FIRST_SLOTS],
+            digests,
+            keys,
             starts: vec![0],
-            seeds: [hasher.hash_one(0), hasher.hash_one(1)],
-            hasher,
-            probes: Vec::new(),
+            hasher: Hasher { for_long_keys, seeds },
         }
     }
 }
 
 impl GroupTable {
     /// The most groups that a table should be given.
-    pub const MOST_GROUPS: usize = 1 << 30;
+    pub const MOST_GROUPS: usize = 1 << 29;
 
     pub fn len(&self) -> usize {
-        self.starts.len() - 1
+        self.digests.len()
     }
 
+    #[inline]
     pub fn key(&self, group: usize) -> &[u8] {
         &self.keys[self.starts[group]..self.starts[group + 1]]
     }
 
     pub fn memory(&self) -> usize {
-        self.slots.len() * size_of::<Slot>() + self.keys.capacity() + self.starts.capacity() * 8
+        let for_each_group = size_of::<Digest>() + size_of::<usize>();
+        size_of_val(&self.slots[..])
+            + self.digests.capacity() * for_each_group
+            + self.keys.capacity()
     }
 
-    /// Replaces the contents of `groups` with the number of each key.
-    pub fn assign<'k>(
+    /// Replaces the contents of `groups` with the number of the key of each of `items`.
+    pub fn assign<'k, T>(
         &mut self,
-        keys: impl ExactSizeIterator<Item = &'k [u8]> + Clone,
+        items: &'k [T],
+        key: impl Fn(&'k T) -> &'k [u8],
         groups: &mut Vec<u32>,
     ) {
-        self.make_room(keys.len());
-        let mut probes = std::mem::take(&mut self.probes);
-        probes.clear();
-        probes.extend(keys.clone().map(|key| self.probe_for(key)));
-        groups.clear();
-        groups.extend(probes.iter().zip(keys).map(|(probe, key)| {
-            let slot = &self.slots[probe.group as usize];
-            let (low, high) = (slot.words[0] ^ probe.words[0], slot.words[1] ^ probe.words[1]);
-            if low | high | u64::from(slot.size ^ probe.size) == 0 && key.len() <= SHORT_KEY {
-                slot.group
-            } else {
-                self.find_or_add(probe, key)
-            }
-        }));
-        self.probes = probes;
+        self.make_room(items.len());
+        groups.resize(items.len(), 0);
+        if self.len() > CACHED_GROUPS {
+            let strides = items.chunks(STRIDE).zip(groups.chunks_mut(STRIDE));
+            return strides.for_each(|(items, groups)| self.assign_in_passes(items, &key, groups));
+        }
+        for (item, group) in items.iter().zip(groups) {
+            let digest = self.hasher.digest(key(item));
+            let hash = self.hasher.hash(digest);
+            let likely = likely_group(&self.slots, hash);
+            *group = match self.digests.get(likely as usize) {
+                Some(known) if *known == digest && !digest.is_long() => likely,
+                _ => self.find_or_add(digest, hash, key(item)),
+            };
+        }
     }
 
-    #[inline(always)]
-    fn probe_for(&self, key: &[u8]) -> Slot {
-        let words =
-            if key.len() <= SHORT_KEY { short_words(key) } else { [0, self.hasher.hash_one(key)] };
-        let product = u128::from(words[0] ^ self.seeds[0]) * u128::from(words[1] ^ self.seeds[1]);
-        let folded = ((product >> 64) as u64 ^ product as u64).wrapping_add(key.len() as u64);
-        let first =
-            folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - self.slots.len().trailing_zeros());
-        prefetch(&self.slots[first as usize]);
-        Slot { words, size: key.len() as u32 + 1, group: first as u32 }
+    /// Each pass asks for what the next one reads, so that the cache misses of all keys overlap.
+    #[inline(never)]
+    fn assign_in_passes<'k, T>(
+        &mut self,
+        items: &'k [T],
+        key: impl Fn(&'k T) -> &'k [u8],
+        groups: &mut [u32],
+    ) {
+        let (mut digests, mut hashes) = ([Digest::default(); STRIDE], [0; STRIDE]);
+        let (slots, known, hasher) = (&self.slots[..], &self.digests[..], self.hasher.clone());
+        for ((item, digest), hash) in items.iter().zip(&mut digests).zip(&mut hashes) {
+            *digest = hasher.digest(key(item));
+            *hash = hasher.hash(*digest);
+            prefetch(slots, *hash as usize & (slots.len() - 1));
+        }
+        for (group, &hash) in groups.iter_mut().zip(&hashes) {
+            *group = likely_group(slots, hash);
+            prefetch(known, *group as usize);
+        }
+        let (mut unsure, mut unsure_count) = ([0u8; STRIDE], 0);
+        for (row, (&group, digest)) in groups.iter().zip(&digests).enumerate() {
+            let is_sure = (known.get(group as usize) == Some(digest)) & !digest.is_long();
+            unsure[unsure_count % STRIDE] = row as u8;
+            unsure_count += usize::from(!is_sure);
+        }
+        let unsure = unsure[..unsure_count].iter().map(|&row| usize::from(row));
+        for start in unsure.clone().filter_map(|row| self.starts.get(groups[row] as usize)) {
+            prefetch(&self.keys, *start);
+        }
+        for row in unsure {
+            groups[row] = self.find_or_add(digests[row], hashes[row], key(&items[row]));
+        }
     }
 
     #[inline(never)]
-    fn find_or_add(&mut self, probe: &Slot, key: &[u8]) -> u32 {
-        let mut at = probe.group as usize;
-        while self.slots[at].size != 0 {
-            let slot = &self.slots[at];
-            if slot.size == probe.size && slot.words[1] == probe.words[1] {
-                let is_same = match key.len() {
-                    ..=SHORT_KEY => slot.words[0] == probe.words[0],
-                    length => &self.keys[slot.words[0] as usize..][..length] == key,
-                };
-                if is_same {
-                    return slot.group;
-                }
+    fn find_or_add(&mut self, digest: Digest, hash: u32, key: &[u8]) -> u32 {
+        let mask = self.slots.len() as u32 - 1;
+        let mut at = hash & mask;
+        while let slot @ 1.. = self.slots[at as usize] {
+            let group = (slot & mask) - 1;
+            if (slot ^ hash) & !mask == 0
+                && self.digests[group as usize] == digest
+                && (!digest.is_long() || self.key(group as usize) == key)
+            {
+                return group;
             }
-            at = (at + 1) & (self.slots.len() - 1);
+            at = (at + 1) & mask;
         }
-        let group = self.len();
+        self.digests.push(digest);
         self.keys.extend_from_slice(key);
         self.starts.push(self.keys.len());
-        self.slots[at] = self.slot_of(group, probe);
-        group as u32
-    }
-
-    fn slot_of(&self, group: usize, probe: &Slot) -> Slot {
-        let is_long = probe.size as usize > SHORT_KEY + 1;
-        let first_word = if is_long { self.starts[group] as u64 } else { probe.words[0] };
-        Slot { words: [first_word, probe.words[1]], size: probe.size, group: group as u32 }
+        self.slots[at as usize] = hash & !mask | self.len() as u32;
+        self.len() as u32 - 1
     }
 
     fn make_room(&mut self, more: usize) {
-        let sparse = (16 * self.len()).min(SPARSE_SLOTS);
+        let sparse = (32 * self.len()).min(SPARSE_SLOTS);
         let wanted = sparse.max((self.len() + more) / 5 * 8 + 16);
         if wanted <= self.slots.len() {
             return;
         }
-        // The old slots go first, so that both are never in memory. Placing the keys in order of
-        // appearance gives the frequent ones, which tend to come early, their first choice.
-        self.slots = Vec::new();
-        self.slots = vec![Slot::default(); wanted.next_power_of_two()];
-        let mut probes = std::mem::take(&mut self.probes);
-        for first in (0..self.len()).step_by(256) {
-            probes.clear();
-            probes.extend(
-                (first..self.len().min(first + 256)).map(|group| self.probe_for(self.key(group))),
-            );
-            for (group, probe) in (first..).zip(&probes) {
-                let mut at = probe.group as usize;
-                while self.slots[at].size != 0 {
-                    at = (at + 1) & (self.slots.len() - 1);
-                }
-                self.slots[at] = self.slot_of(group, probe);
+        // Placing the keys in order of appearance gives the frequent ones their first choice.
+        self.slots = vec![0; wanted.next_power_of_two()];
+        let mask = self.slots.len() as u32 - 1;
+        for (number, &digest) in (1..).zip(&self.digests) {
+            let hash = self.hasher.hash(digest);
+            let mut at = hash & mask;
+            while self.slots[at as usize] != 0 {
+                at = (at + 1) & mask;
             }
+            self.slots[at as usize] = hash & !mask | number;
         }
-        self.probes = probes;
     }
 }
 
-/// All the bytes of a key of at most 16, some of them twice, with no branch on lengths from 4 up.
+/// The first group whose slot agrees with `hash`, or `u32::MAX`.
 #[inline(always)]
-fn short_words(key: &[u8]) -> [u64; 2] {
-    let length = key.len();
-    if length >= 4 {
-        let quarter = |at: usize| {
-            u64::from(u32::from_le_bytes(*key[at..].first_chunk().expect("in the key")))
-        };
-        let inset = length / 8 * 4;
-        [quarter(0) | quarter(length - 4) << 32, quarter(inset) | quarter(length - 4 - inset) << 32]
-    } else if length > 0 {
-        [u32::from_le_bytes([key[0], key[length / 2], key[length - 1], 0]).into(), 0]
-    } else {
-        [0, 0]
+fn likely_group(slots: &[u32], hash: u32) -> u32 {
+    let mask = slots.len() - 1;
+    let mut at = hash as usize;
+    loop {
+        let slot = slots[at & mask];
+        if ((slot ^ hash) as usize <= mask) | (slot == 0) {
+            return (slot & mask as u32).wrapping_sub(1);
+        }
+        at += 1;
     }
 }
 
@@ -192,7 +247,7 @@ mod tests {
                 (0..length).map(|_| u8::from(random.u8(0..6) == 0)).collect::<Vec<_>>()
             };
             let keys: Vec<_> = (0..300).map(|_| key()).collect();
-            table.assign(keys.iter().map(Vec::as_slice), &mut groups);
+            table.assign(&keys, Vec::as_slice, &mut groups);
             for (key, &group) in keys.iter().zip(&groups) {
                 let next = model.len() as u32;
                 assert_eq!(*model.entry(key.clone()).or_insert(next), group);

@@ -3,6 +3,7 @@
 //! Sorting a window afresh by radix is quicker than a heap over the runs, whose every step is a
 //! mispredicted branch, and its cost does not grow with their number.
 
+use super::prefetch::prefetch;
 use super::radix::RadixSort;
 use super::run::{Cursor, Run, Stop};
 use super::{KeyRange, SortedRuns, Workspace};
@@ -77,6 +78,10 @@ pub(super) fn visit_sorted(
     for batch in sort.batches(batch_rows) {
         spans.clear();
         spans.extend(batch.map(|row| rows.spans[row]));
+        for span in &spans {
+            prefetch(rows.bytes, span.start);
+            prefetch(rows.bytes, span.start + span.len());
+        }
         visit(RowSlice { bytes: rows.bytes, spans: &spans })?;
     }
     Ok(())

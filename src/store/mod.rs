@@ -18,7 +18,7 @@ mod workspace;
 
 pub(crate) use budget::{Budget, Reservation};
 pub(crate) use group_table::GroupTable;
-pub(crate) use lookup::Lookup;
+pub(crate) use lookup::{Lookup, LookupRows};
 pub(crate) use merge::Merger;
 pub(crate) use ranges::{KeyRange, Sampling};
 pub(crate) use sorter::{Quota, SortBuffer, SortedRuns, Sorter};

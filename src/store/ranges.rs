@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::key::{KeyPrefix, Rows};
 
 /// Seeking in every run is paid once for each range, and a range's output waits for its turn.
-const MOST_WINDOWS_PER_RANGE: usize = 4;
+const MOST_WINDOWS_PER_RANGE: usize = 6;
 const SAMPLES_PER_PART: usize = 256;
 const MOST_SAMPLES: usize = 1 << 16;
 
@@ -155,11 +155,12 @@ impl SortedRuns {
     }
 }
 
-/// A window takes a few blocks from each run, or the blocks that it shares with its neighbours
-/// would be most of its cost.
+/// A window takes about a block from each run, or visiting the runs would be most of its cost. It
+/// takes more from disk, where a block that two ranges share is read twice.
 fn window_weight(runs: &[Run], space: &Workspace) -> usize {
-    let one_block_of_each: usize = runs.iter().map(Run::block_weight).sum();
-    (2 * one_block_of_each).min(space.worker_bytes() / 2).max(space.tuning.sort_bytes)
+    let share =
+        |run: &Run| if run.is_on_disk() { run.block_weight() * 2 } else { run.block_weight() / 2 };
+    runs.iter().map(share).sum::<usize>().min(space.worker_bytes() / 2).max(space.tuning.sort_bytes)
 }
 
 /// The lower bounds of windows of about `weight`, each with whether it lies between two groups.

@@ -42,7 +42,9 @@ impl<'p> Quota<'p> {
             let seen = if starts_group { 0 } else { self.seen };
             self.seen = seen + stretch.len() as u64;
             if let Some(limit) = self.limit {
-                self.kept.extend_from_slice(&stretch[..(self.seen.min(limit).saturating_sub(seen)) as usize]);
+                self.kept.extend_from_slice(
+                    &stretch[..(self.seen.min(limit).saturating_sub(seen)) as usize],
+                );
             }
         });
         (self.limit.map_or(rows, |_| RowSlice { spans: &self.kept, ..rows }), groups)

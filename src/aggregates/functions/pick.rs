@@ -10,8 +10,8 @@ use crate::aggregates::entry::{Entry, Function};
 use crate::data::{Batch, Column, Failure, Type, Value};
 use crate::error::Result;
 use crate::key::{
-    ColumnCodec, Cursors, INT_BYTES, KeyPart, PADDING, Position, Reader, RowEncoder, RowLayout, Rows, Slots,
-    Ties,
+    ColumnCodec, Cursors, INT_BYTES, KeyPart, PADDING, Position, Reader, RowEncoder, RowLayout,
+    Rows, Slots, Ties,
 };
 
 /// The rows to pick from, for an entry that picks. `sort` and `ties` are the order of the records.

@@ -131,12 +131,11 @@ impl<'p> Scanner<'p> {
             Ok(match state {
                 EntryState::RowNumber => Column::full(Values::Int(numbers.clone())),
                 EntryState::Rank(peers, rank) => {
-                    let ranks = peers.starts(rows).into_iter().zip(&numbers).map(
-                        |(is_new, &number)| {
+                    let ranks =
+                        peers.starts(rows).into_iter().zip(&numbers).map(|(is_new, &number)| {
                             *rank = if is_new { number } else { *rank };
                             *rank
-                        },
-                    );
+                        });
                     Column::full(Values::Int(ranks.collect()))
                 }
                 EntryState::Lag { lag, column, ty, offset } => {

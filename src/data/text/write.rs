@@ -87,7 +87,7 @@ pub(crate) fn write_bool(out: &mut Vec<u8>, value: bool) {
     out.extend_from_slice(if value { b"true" } else { b"false" });
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn write_int(out: &mut Vec<u8>, value: i64) {
     write_sign(out, value < 0);
     write_unsigned(out, value.unsigned_abs());
