@@ -145,7 +145,9 @@ impl<'b, 'a> Evaluator<'b, 'a> {
                 _ => format!("{} = {value}", excerpt(&self.source[child.span.clone()])),
             }
         });
-        format!("the result for {} {problem}{advice}", values.collect::<Vec<_>>().join(" and "))
+        let mut values: Vec<String> = values.collect();
+        values.dedup();
+        format!("the result for {} {problem}{advice}", values.join(" and "))
     }
 
     fn logic(&mut self, node: &'a Node, decisive: bool, rows: &Rows<'_>) -> Column<'a> {

@@ -16,7 +16,7 @@ mod write;
 pub(crate) use advice::patterns_that_read;
 pub(crate) use number::{Separators, float_to_decimal};
 pub(crate) use parser::{TextParser, TimeFormat};
-pub(crate) use pattern::{Pattern, PatternError};
+pub(crate) use pattern::Pattern;
 pub(crate) use write::{
     record_to_json, to_text, write_bool, write_date, write_decimal, write_float, write_int,
     write_json, write_json_string, write_timestamp, write_value, write_wide_decimal,

@@ -54,6 +54,7 @@ struct Parser<'s> {
     last_when: Option<usize>,
 }
 
+#[expect(clippy::boxed_local, reason = "a tree by value would grow each recursive frame")]
 impl<'s> Parser<'s> {
     /// Reads on while the operators bind more tightly than `floor`.
     fn expression(&mut self, floor: Power) -> Parsed {
