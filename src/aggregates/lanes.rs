@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Function};
 use super::functions::pick_layout;
-use crate::data::{Field, Zone};
+use crate::data::Zone;
 use crate::key::{Compare, KeyPart, KeyPrefix, RowLayout, Ties};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -163,12 +163,6 @@ impl Lanes {
         let sort = self.sort.iter().filter(|_| self.entries.iter().any(Entry::is_ordered));
         let key = self.group.iter().chain(sort).map(|part| part.column);
         key.chain(self.entries.iter().flat_map(Entry::reads)).collect()
-    }
-
-    /// The fields that a `reduce` gives.
-    pub fn fields(&self) -> Vec<Field> {
-        let group = self.group.iter().map(|part| part.field.clone());
-        group.chain(self.entries[..self.written].iter().map(Entry::field)).collect()
     }
 
     /// How each lane is computed, in a line for `explain`.

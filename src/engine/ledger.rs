@@ -58,7 +58,7 @@ impl<'p> Ledger<'p> {
         self.input_bytes += piece.input_bytes;
         self.input_records += piece.input_records;
         self.skipped_lines += piece.skipped_lines;
-        if pass == 1 && self.plan.first_stage_groups {
+        if self.plan.groups_pass == Some(pass) {
             self.groups.extend(piece.groups);
         }
         let counted = self.count_own(&mut piece.tally);

@@ -66,7 +66,7 @@ pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report
     let committed = staged.and_then(|staged| {
         published.and_then(|()| plan.checks.judge(&report))?;
         monitor.begin_commit()?;
-        commit(staged, monitor, &mut report.phases)
+        commit(staged, &mut report.phases)
     });
     (report.parts, report.error) =
         committed.map_or_else(|error| (Vec::new(), Some(error)), |parts| (parts, None));
@@ -102,7 +102,7 @@ fn stage(
     output.finish()
 }
 
-fn commit(staged: Staged, monitor: &Monitor, phases: &mut Vec<Phase>) -> Result<Vec<PartSize>> {
+fn commit(staged: Staged, phases: &mut Vec<Phase>) -> Result<Vec<PartSize>> {
     let (started, parts) = (Instant::now(), staged.parts());
     staged.commit()?;
     phases.push(Phase { name: "commit".to_owned(), seconds: started.elapsed().as_secs_f64() });

@@ -78,7 +78,7 @@ fn bind(
         resources: resources?,
         flow: Vec::new(),
         map_output: Default::default(),
-        first_stage_groups: stages[0].is_keyed(),
+        groups_pass: None,
     };
     if binder.params.declared.iter().all(|param| param.value.is_some()) {
         let place = |key: Option<Place>| key.unwrap_or_default();

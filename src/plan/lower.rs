@@ -51,6 +51,10 @@ pub(super) fn lower(
             .and_then(Result::ok)
             .filter(|_| passes.lines_left() > usize::from(key.is_some()));
         passes.add_shuffles(key, fold, stage.output, range_key);
+        if number == 1 {
+            plan.groups_pass =
+                passes.meters.last().map(|meter| meter.pass).filter(|&pass| pass > 0);
+        }
     }
     if plan.output.is_some() {
         passes.end_line(Vec::new());

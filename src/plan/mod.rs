@@ -16,7 +16,7 @@ mod stage;
 mod tables;
 
 pub(crate) use checks::Checks;
-pub(crate) use compile::{Compiled, compile};
+pub(crate) use compile::compile;
 pub(crate) use outline::{Line, Outline, Role};
 pub(crate) use request::{Extent, ParamSource, Request};
 pub(crate) use resources::Resources;
@@ -48,8 +48,8 @@ pub(crate) struct Plan {
     pub flow: Vec<(Line, Meter)>,
     /// Where the records that leave the first stage's `map` are counted.
     pub map_output: Meter,
-    /// Whether the first shuffle is the first stage's, whose groups are counted.
-    pub first_stage_groups: bool,
+    /// The pass that reads the first stage's groups, if it has any.
+    pub groups_pass: Option<usize>,
 }
 
 #[derive(Debug)]

@@ -151,11 +151,11 @@ impl Lookup {
         &self,
         keys: RowSlice<'_>,
         most: usize,
-        mut visit: impl FnMut(u32, Option<&[u8]>) -> Result<()>,
+        visit: impl FnMut(u32, Option<&[u8]>) -> Result<()>,
     ) -> Result<()> {
         match &self.0 {
             Storage::Memory(buckets) => buckets.find(keys, most, visit),
-            Storage::Disk(run) => find_on_disk(run, keys, most, &mut visit),
+            Storage::Disk(run) => find_on_disk(run, keys, most, visit),
         }
     }
 }
@@ -209,7 +209,7 @@ fn find_on_disk(
     run: &Run,
     keys: RowSlice<'_>,
     most: usize,
-    visit: &mut dyn FnMut(u32, Option<&[u8]>) -> Result<()>,
+    mut visit: impl FnMut(u32, Option<&[u8]>) -> Result<()>,
 ) -> Result<()> {
     let (mut bound, mut matches) = (Vec::new(), Rows::default());
     for (number, key) in (0..).zip(keys.keys()) {

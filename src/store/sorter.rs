@@ -78,13 +78,6 @@ pub(crate) struct SortedRuns {
     pub(super) runs: Vec<Run>,
 }
 
-impl SortedRuns {
-    /// Whether the rows are still in memory.
-    pub fn is_in_memory(&self) -> bool {
-        !self.runs.iter().any(Run::is_on_disk)
-    }
-}
-
 impl<'p> Sorter<'p> {
     pub fn new(
         space: &'p Workspace,

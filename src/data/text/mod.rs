@@ -18,8 +18,8 @@ pub(crate) use number::{Separators, float_to_decimal};
 pub(crate) use parser::{TextParser, TimeFormat};
 pub(crate) use pattern::Pattern;
 pub(crate) use write::{
-    record_to_json, to_text, write_bool, write_date, write_decimal, write_float, write_int,
-    write_json, write_json_string, write_timestamp, write_value, write_wide_decimal,
+    record_to_json, to_text, write_bool, write_float, write_int, write_json, write_json_string,
+    write_timestamp, write_value,
 };
 
 /// Why text is not a value of its type.

@@ -24,6 +24,8 @@ pub(super) struct Framer<'p, R> {
     read_ahead: Vec<u8>,
     pub header: Header,
     next: Span<'p>,
+    /// It waits until the whole records before it have been handed out.
+    fault: Option<Error>,
 }
 
 /// Describes the bytes that [`Framer::next`] left in a buffer.
@@ -43,27 +45,32 @@ impl<'p, R: Read> Framer<'p, R> {
         let header = Header::read(&mut window).map_err(|cause| file.read_error(&cause))?;
         window.finish(&mut read_ahead);
         let next = Span { file, limits, compression: header.compression, first: 1 };
-        Ok(Self { stream, read_ahead, header, next })
+        Ok(Self { stream, read_ahead, header, next, fault: None })
     }
 
     pub fn next(&mut self, buffer: &mut Vec<u8>) -> Result<Option<Span<'p>>> {
+        self.fault.take().map_or(Ok(()), Err)?;
         buffer.clear();
         buffer.append(&mut self.read_ahead);
         let mut window = Window::new(&mut self.stream, buffer);
-        let span = self.next;
-        while window.position() < span.limits.chunk_bytes {
+        let (span, mut whole) = (self.next, 0);
+        while whole < span.limits.chunk_bytes && self.fault.is_none() {
             let passed = match window.has(1) {
                 Ok(false) => break,
                 Ok(true) => pass(&mut window, &self.header, span.limits.record_bytes),
                 Err(cause) => Err(cause),
             };
-            match passed.map_err(|cause| span.fault(self.next.first, &cause))? {
-                Some(records) => self.next.first += records,
-                None => return Err(span.limits.too_large(span.file, self.next.first)),
+            match passed {
+                Ok(Some(records)) => {
+                    (self.next.first, whole) = (self.next.first + records, window.position())
+                }
+                Ok(None) => self.fault = Some(span.limits.too_large(span.file, self.next.first)),
+                Err(cause) => self.fault = Some(span.fault(self.next.first, &cause)),
             }
         }
         window.finish(&mut self.read_ahead);
-        Ok((!buffer.is_empty()).then_some(span))
+        buffer.truncate(whole);
+        if whole > 0 { Ok(Some(span)) } else { self.fault.take().map_or(Ok(None), Err) }
     }
 }
 

@@ -76,12 +76,7 @@ fn check_counters(success: &Success, scratch: &Scratch) -> Result<(), String> {
     let mut found: BTreeMap<String, usize> =
         serde_json::from_value(report["counters"].take()).map_err(|e| e.to_string())?;
     found.retain(|name, count| *count > 0 && name != "spilled_bytes");
-    let mut wanted = success.counters.clone();
-    // The one record of a `reduce` over nothing may count as a group, or not.
-    if !wanted.contains_key("map_output_records") {
-        found.retain(|name, count| (name.as_str(), *count) != ("groups", 1));
-        wanted.remove("groups");
-    }
+    let wanted = success.counters.clone();
     if found != wanted {
         return Err(format!("counters differ\n found: {found:?}\nwanted: {wanted:?}"));
     }
