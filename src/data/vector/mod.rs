@@ -126,16 +126,6 @@ fn visit_blocks<S>(
     state
 }
 
-/// The numbers of a mask's bits, ascending.
-#[inline(always)]
-pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lowest
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -172,11 +162,11 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..300 {
             let mask = random.u64(..) & random.u64(..);
-            let odd: Vec<_> =
-                (0..BLOCK).filter(|bit| (mask << (63 - bit)).count_ones() % 2 == 1).collect();
+            let is_odd = |bit: &usize| (mask << (63 - bit)).count_ones() % 2 == 1;
+            let odd: u64 = (0..BLOCK).filter(is_odd).map(|bit| 1 << bit).sum();
             for kernel in [Kernel::Portable, Kernel::best()] {
                 let parity = kernel.scan(b"x", 0, |all, block| *all = block.prefix_parity(mask));
-                assert_eq!(bits(parity).collect::<Vec<_>>(), odd, "{kernel:?} on {mask:x}");
+                assert_eq!(parity, odd, "{kernel:?} on {mask:x}");
             }
         }
     }
