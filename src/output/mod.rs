@@ -45,6 +45,8 @@ pub(crate) struct Upstream {
     pub map_only: bool,
     /// Whether the last stage has a `key`, even one with a mistake.
     pub has_key: bool,
+    /// The field of that `key` that a `scan` writes over, which leaves no key to partition by.
+    pub replaced_key_field: Option<String>,
     /// Its group parts, or its sort parts if there is no group, as columns of `schema`. Empty
     /// after a `reduce` with no group, and after a mistake.
     pub key: Vec<KeyPart>,

@@ -101,6 +101,11 @@ fn check_keyed(
         let message = format!("a `{kind}` partition needs a `key` in the last stage");
         return Err(binder.error(place, message, "add one, or partition by `records` or `fields`"));
     }
+    if let Some(field) = &upstream.replaced_key_field {
+        let message =
+            format!("a `{kind}` partition goes by the key, and the `scan` writes over `{field}`");
+        return Err(binder.error(place, message, "give that entry another name"));
+    }
     if parts > MOST_PARTS {
         let message = format!("`{kind}` asks for {parts} parts");
         return Err(binder.error(place, message, format!("the most is {MOST_PARTS}")));

@@ -166,6 +166,7 @@ fn bind_output(
         schema: last.output.clone(),
         map_only: !stages.iter().any(Stage::is_keyed),
         has_key: last.key.is_some(),
+        replaced_key_field: last.replaced_key_field(),
         key: last.output_key(),
     };
     let unwritten = Located::default();

@@ -9,6 +9,7 @@ use crate::key::{Key, KeyPart, Limit, Ties};
 use crate::steps::{Chain, TableSchemas};
 
 const SORTS_RECORDS: &str = "sorts the records, and spills them if memory is short";
+const NEEDS_NO_SORT: &str = "needs no sort: the scan before leaves the records in this order";
 const SORTS_LANES: &str = "sorts the partial results by group, and spills them if memory is short";
 
 /// Fills in the plan's passes. No stage has a mistake.
@@ -169,6 +170,17 @@ impl Passes<'_> {
         ties: Ties,
         output: Schema,
     ) {
+        let fold = match (fold, self.done.last_mut().and_then(|pass| pass.shuffle.as_mut())) {
+            (Fold::Scan(entries), Some(Shuffle::Scan(before)))
+                if self.open.chain.steps().is_empty()
+                    && before.can_extend(group, sort, &entries) =>
+            {
+                before.extend(entries, &output);
+                self.open = new_pass(output, self.binder);
+                return self.end_line(vec![NEEDS_NO_SORT.to_owned()]);
+            }
+            (fold, _) => fold,
+        };
         let zone = &self.binder.zone;
         let (shuffle, sorts) = match fold {
             Fold::Reduce(entries) => {

@@ -126,8 +126,16 @@ impl Stage {
         self.key.is_some() || self.fold.is_some()
     }
 
+    /// A field of its `key` that a `scan` entry writes over, so that its records cannot be
+    /// partitioned by that key.
+    pub fn replaced_key_field(&self) -> Option<String> {
+        let Some(Ok(Fold::Scan(entries))) = &self.fold else { return None };
+        let mut names = self.output_key().into_iter().map(|part| part.field.name);
+        names.find(|name| entries.iter().any(|entry| entry.field().name == *name))
+    }
+
     /// The key by which its records are partitioned: its group parts, or else its sort parts, as
-    /// columns of its output. It is empty if those fields do not come out as they went in.
+    /// columns of its output. It is empty after a `reduce` with no group.
     pub fn output_key(&self) -> Vec<KeyPart> {
         let Some(Ok(key)) = &self.key else { return Vec::new() };
         let parts = if key.group.is_empty() { &key.sort } else { &key.group };

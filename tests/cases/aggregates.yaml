@@ -346,3 +346,13 @@
   args: validate job.yaml
   exit: 2
   says: ["job.yaml:3:", scan]
+
+- name: the one record of a reduce over nothing is a group, also under a limit
+  job: |
+    input: {}
+    key: {limit: 2}
+    reduce: {n: count}
+  args: run job.yaml --report report.json
+  stdout: "0\n"
+  outputs:
+    report.json: {json: [{counters: {groups: 1}}]}

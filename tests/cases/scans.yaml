@@ -235,3 +235,51 @@
   stdout: "1\ta,c,d\n2\tb\n"
   outputs:
     report.json: {json: [{counters: {map_output_records: 5, groups: 4, output_records: 2}}]}
+
+- name: scans with one key see each other's fields, stage by stage
+  job: |
+    input: {}
+    map:
+      - split: {into: [k, t, v]}
+      - parse-int: [t, v]
+    key: {group: k, sort: t}
+    scan:
+      v: {sum: v}
+      all: {sum: v, over: group}
+    then:
+      - key: {group: k, sort: t}
+        scan:
+          v: {max: t}
+          before: {lag: v}
+          place: rank
+      - key: {group: k, sort: t}
+        scan:
+          after: {lead: before}
+      - key: {group: k, sort: t}
+        scan:
+          seen: {count: after}
+    output: {format: csv}
+  stdin: "a 2 10\nb 1 5\na 1 1\na 2 100\n"
+  stdout: "k,t,v,all,before,place,after,seen\na,1,1,111,,1,1,1\na,2,2,111,1,2,11,2\na,2,2,111,11,2,,2\nb,1,1,5,,1,,0\n"
+
+- name: a scan that writes over its sort field changes the next one's order
+  job: |
+    input: {}
+    map: [{parse-int: line}]
+    key: {sort: line}
+    scan:
+      line: {lag: line}
+    then:
+      - key: {sort: line}
+        scan: {n: row-number}
+  stdin: "3\n1\n2\n"
+  stdout: "1\t1\n2\t2\n\t3\n"
+
+- name: a key that a scan writes over cannot partition
+  job: |
+    input: {}
+    key: {group: line}
+    scan: {line: row-number}
+    output: {path: out, partition: {hash: 2}}
+  exit: 2
+  says: ["writes over `line`"]

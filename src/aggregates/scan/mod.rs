@@ -51,11 +51,12 @@ impl ScanEntry {
 /// The plan of a `scan`.
 #[derive(Debug)]
 pub(crate) struct Scan {
-    /// Each with the position of its field in the output.
-    entries: Vec<(ScanEntry, usize)>,
+    /// The entries of each stage that it does, each with the position of its field in the output.
+    stages: Vec<Vec<(ScanEntry, usize)>>,
     input: Vec<Field>,
     output_width: usize,
-    key_columns: Vec<usize>,
+    /// The `group` and the `sort`.
+    key: [Vec<KeyPart>; 2],
     ties: Ties,
     zone: Zone,
     /// For the entries with `over: group`.
@@ -88,15 +89,11 @@ impl Scan {
         let group_prefix = layout.as_prefix();
         let layout =
             lanes.iter().fold(layout, |layout, lanes| layout.then_tag(lanes.count())).then_by(sort);
-        let placed = |entry: ScanEntry| {
-            let position = output.position(&entry.field().name).expect("each entry has its field");
-            (entry, position)
-        };
         Self {
-            entries: entries.into_iter().map(placed).collect(),
+            stages: vec![placed(entries, output)],
             input: input.fields.clone(),
             output_width: output.len(),
-            key_columns: group.iter().chain(sort).map(|part| part.column).collect(),
+            key: [group.to_vec(), sort.to_vec()],
             ties,
             zone: zone.clone(),
             lanes,
@@ -106,20 +103,53 @@ impl Scan {
         }
     }
 
+    fn entries(&self) -> impl Iterator<Item = &(ScanEntry, usize)> {
+        self.stages.iter().flatten()
+    }
+
+    fn key_columns(&self) -> impl Iterator<Item = usize> {
+        self.key.iter().flatten().map(|part| part.column)
+    }
+
+    /// Whether it can also do the `entries` of a stage that comes right after it with this key,
+    /// and so spare that stage's sort.
+    pub fn can_extend(&self, group: &[KeyPart], sort: &[KeyPart], entries: &[ScanEntry]) -> bool {
+        let is_in_the_way = |(entry, position): &(ScanEntry, usize)| {
+            matches!(entry, ScanEntry::Neighbour { ahead: true, .. })
+                || self.key_columns().any(|column| column == *position)
+        };
+        self.key == [group, sort]
+            && !self.entries().any(is_in_the_way)
+            && !entries.iter().any(|entry| matches!(entry, ScanEntry::OverGroup(_)))
+    }
+
+    pub fn extend(&mut self, entries: Vec<ScanEntry>, output: &Schema) {
+        self.stages.push(placed(entries, output));
+        self.output_width = output.len();
+    }
+
     /// Takes which output fields are read further on, and returns the input columns that it reads.
     /// It is called once.
     pub fn keep(&mut self, live: &[bool]) -> Vec<usize> {
-        let is_replaced = |column| self.entries.iter().any(|(_, position)| *position == column);
-        let passed = (0..self.input.len()).filter(|&column| live[column] && !is_replaced(column));
-        let mut carried: Vec<_> =
-            passed.chain(self.entries.iter().flat_map(|(entry, _)| entry.reads())).collect();
-        carried.sort_unstable();
-        carried.dedup();
-        let columns = carried.iter().map(|&column| (column, &self.input[column].ty));
+        let mut live = live.to_vec();
+        for entries in self.stages.iter().rev() {
+            entries.iter().for_each(|(_, position)| live[*position] = false);
+            entries
+                .iter()
+                .flat_map(|(entry, _)| entry.reads())
+                .for_each(|column| live[column] = true);
+        }
+        let carried = (0..self.input.len()).filter(|&column| live[column]);
+        let columns = carried.clone().map(|column| (column, &self.input[column].ty));
         self.layout = std::mem::take(&mut self.layout).recording(columns, self.ties);
-        carried.extend(
-            self.key_columns.iter().copied().chain(self.lanes.iter().flat_map(Lanes::reads)),
-        );
-        carried
+        carried.chain(self.key_columns()).chain(self.lanes.iter().flat_map(Lanes::reads)).collect()
     }
+}
+
+fn placed(entries: Vec<ScanEntry>, output: &Schema) -> Vec<(ScanEntry, usize)> {
+    let place = |entry: ScanEntry| {
+        let position = output.position(&entry.field().name).expect("each entry has its field");
+        (entry, position)
+    };
+    entries.into_iter().map(place).collect()
 }

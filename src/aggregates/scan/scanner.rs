@@ -49,12 +49,51 @@ enum EntryState<'p> {
     OverGroup,
 }
 
+impl EntryState<'_> {
+    /// The entry's column for records that are decoded from `rows`. `starts` tells those that start
+    /// a group, and `numbers` are their numbers in their groups.
+    fn run<'a>(
+        &mut self,
+        batch: &Batch<'a>,
+        rows: RowSlice<'_>,
+        starts: &[bool],
+        numbers: &[i64],
+        arena: &'a Bump,
+    ) -> Result<Column<'a>> {
+        Ok(match self {
+            Self::RowNumber => Column::full(Values::Int(numbers.to_vec())),
+            Self::Rank(peers, rank) => {
+                let ranks = peers.starts(rows).into_iter().zip(numbers).map(|(is_new, &number)| {
+                    *rank = if is_new { number } else { *rank };
+                    *rank
+                });
+                Column::full(Values::Int(ranks.collect()))
+            }
+            Self::Lag { lag, column, ty, offset } => {
+                lag.run(&batch.columns[*column], ty, *offset, numbers, arena)
+            }
+            Self::Lead(column) => batch.columns[*column].clone(),
+            Self::Running(running) => running.run(batch, starts, arena)?,
+            Self::RunningMap(running) => running.run(batch, starts, arena)?,
+            Self::OverGroup => unreachable!("its values come from the lanes"),
+        })
+    }
+
+    fn memory(&self) -> usize {
+        match self {
+            Self::Lag { lag, .. } => lag.bytes,
+            Self::RunningMap(running) => running.memory(),
+            _ => 0,
+        }
+    }
+}
+
 impl<'p> Scanner<'p> {
     pub fn new(scan: &'p Scan, space: &Workspace) -> Self {
         let mut types: Vec<_> = scan.input.iter().map(|field| field.ty.clone()).collect();
         types.resize(scan.output_width, Type::Int);
         let mut leads = Vec::new();
-        let states = scan.entries.iter().map(|(entry, position)| {
+        let states = scan.entries().map(|(entry, position)| {
             types[*position] = entry.field().ty;
             match entry {
                 ScanEntry::RowNumber(_) => EntryState::RowNumber,
@@ -126,39 +165,22 @@ impl<'p> Scanner<'p> {
 
         let columns = self.scan.layout.decode(rows, self.scan.output_width, &mut self.texts);
         let mut batch = Batch::new(columns, rows.spans.len());
-        let mut held_bytes = 0;
-        let computed = self.states.iter_mut().map(|state| {
-            Ok(match state {
-                EntryState::RowNumber => Column::full(Values::Int(numbers.clone())),
-                EntryState::Rank(peers, rank) => {
-                    let ranks =
-                        peers.starts(rows).into_iter().zip(&numbers).map(|(is_new, &number)| {
-                            *rank = if is_new { number } else { *rank };
-                            *rank
-                        });
-                    Column::full(Values::Int(ranks.collect()))
+        let mut states = self.states.iter_mut();
+        for entries in &self.scan.stages {
+            let computed = states.by_ref().take(entries.len()).map(|state| match state {
+                EntryState::OverGroup => {
+                    Ok(whole_groups.next().expect("each such entry has a column"))
                 }
-                EntryState::Lag { lag, column, ty, offset } => {
-                    let earlier = lag.run(&batch.columns[*column], ty, *offset, &numbers, arena);
-                    held_bytes += lag.bytes;
-                    earlier
-                }
-                EntryState::Lead(column) => batch.columns[*column].clone(),
-                EntryState::Running(running) => running.run(&batch, &starts, arena)?,
-                EntryState::RunningMap(running) => {
-                    let maps = running.run(&batch, &starts, arena)?;
-                    held_bytes += running.memory();
-                    maps
-                }
-                EntryState::OverGroup => whole_groups.next().expect("each such entry has a column"),
-            })
-        });
-        // Entries see the fields that came in, so none is replaced until all are computed.
-        for (column, (_, position)) in
-            computed.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.scan.entries)
-        {
-            batch.columns[*position] = column;
+                _ => state.run(&batch, rows, &starts, &numbers, arena),
+            });
+            // Entries see the fields that came in, so none is replaced until all are computed.
+            for (column, (_, position)) in
+                computed.collect::<Result<Vec<_>>>()?.into_iter().zip(entries)
+            {
+                batch.columns[*position] = column;
+            }
         }
+        let mut held_bytes = self.states.iter().map(EntryState::memory).sum::<usize>();
         match &mut self.lead {
             Some(lead) => {
                 lead.push(batch, &numbers, next)?;
