@@ -45,7 +45,8 @@ pub(super) fn complete(source: &Source, cursor: usize) -> Vec<Value> {
     };
     let function = |function: FunctionDoc| {
         let mut item = item(function.name, FUNCTION, function.signature.to_owned());
-        item["documentation"] = function.description.into();
+        let FunctionDoc { description, example, result, .. } = function;
+        item["documentation"] = format!("{description}\n\n`{example}` is `{result}`").into();
         item
     };
     let functions = function_docs().into_iter().filter(|_| in_expression).map(function);
