@@ -34,7 +34,8 @@ pub(crate) enum ScanWord {
     Count,
 }
 
-/// An entry of `reduce`: one aggregate, with its options.
+/// An entry of `reduce`: one aggregate, with its options. It has the keys of an entry of `scan`,
+/// less `lag`, `lead`, `offset` and `over`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(transparent)]
 #[schemars(rename = "ReduceEntry", transform = without_scan_keys)]

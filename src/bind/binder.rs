@@ -77,10 +77,34 @@ impl Binder {
         let unknown = locate(format!("unknown field `{name}`"));
         let unknown = match schema.removed.iter().rfind(|(removed, _)| removed == name) {
             Some((_, remover)) => unknown.help(format!("`{name}` was removed by {remover}")),
-            None => unknown.suggest(name, schema.names()),
+            None => match more_than_a_name(name, schema) {
+                Some(help) => unknown.help(help),
+                None => unknown.suggest(name, schema.names()),
+            },
         };
         Err(self.report(unknown.help(describe_fields(schema))))
     }
+}
+
+/// The mend for a list, an order or an expression that stands where a field's name belongs.
+fn more_than_a_name(text: &str, schema: &Schema) -> Option<String> {
+    let is_field = |name: &str| schema.position(name.trim()).is_some();
+    if text.contains(',') && text.split(',').all(is_field) {
+        return Some(format!("write several fields as a list: `[{text}]`"));
+    }
+    let ordered = text.strip_prefix('-').map(|field| (field, "desc")).or(text.rsplit_once(' '));
+    if let Some((field, order)) = ordered.filter(|(field, _)| is_field(field))
+        && let order @ ("asc" | "desc") = order.to_lowercase().as_str()
+    {
+        return Some(format!("in a `key`, write `{{field: {field}, order: {order}}}`"));
+    }
+    let has_operator = text.contains(['+', '*', '/', '%', '(', '|']) || text.contains(" - ");
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    (has_operator && words.any(is_field)).then(|| {
+        format!(
+            "compute it first in `map`, with `set: {{value: {text}}}`, and name that field here"
+        )
+    })
 }
 
 fn describe_fields(schema: &Schema) -> String {

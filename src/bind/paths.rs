@@ -53,6 +53,11 @@ fn refusal(path: &str) -> Option<(String, &'static str)> {
         let message = format!("`{scheme}://` paths are not supported");
         return Some((message, "name a local file or folder, or pipe the data through `-`"));
     }
+    if path == "~" || path.starts_with("~/") {
+        let help = "declare the param `home: {type: string, env: HOME}` and write `$home/`, or in a \
+                    flag `$HOME/`; a folder that is called `~` is `./~`";
+        return Some(("only a shell takes `~` for the home folder".to_owned(), help));
+    }
     let message = match path {
         "" => "a path cannot be empty",
         _ if path.contains('\0') => "a path cannot hold a NUL character",

@@ -14,6 +14,7 @@ mod validate;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use crate::error::{Code, Error, ErrorKind, Result};
@@ -51,7 +52,8 @@ enum Command {
 
 /// The whole command, from its arguments to its exit code.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::try_parse().unwrap_or_else(|error| with_glob_tip(error).exit()).command
+    {
         Command::Run(args) => run::run(args),
         Command::Validate(args) => validate::run(args),
         Command::Test(args) => test::run(args),
@@ -69,6 +71,17 @@ pub fn main() -> ExitCode {
         print_note(&format!("error: {error:#}"));
     }
     ExitCode::from(kind.exit_code())
+}
+
+/// A shell turns `--input *.csv` into one path for the flag, and stray arguments after it.
+fn with_glob_tip(mut error: clap::Error) -> clap::Error {
+    let is_stray = error.kind() == clap::error::ErrorKind::UnknownArgument
+        && error.get(ContextKind::InvalidArg).is_some_and(|arg| !arg.to_string().starts_with('-'));
+    if is_stray && std::env::args_os().any(|arg| arg == "--input") {
+        let tip = "--input takes one path: quote a glob, as in --input '*.csv', or repeat --input";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 /// The sizes that `KEYFOLD_TUNING` sets, which tests use to reach every boundary with little data.

@@ -14,14 +14,17 @@ use crate::data::{Type, Zone};
 use crate::input::Format;
 use crate::steps::for_each_logfmt_pair;
 
-/// Apache's and nginx's common format. Dashes stand for no value, and give nulls.
+/// Apache's and nginx's common format. Dashes stand for no value, and give nulls. Inside quotes,
+/// Apache writes a quote as `\"`.
 const COMMON_LOG: &str = concat!(
     r"^(?P<client>\S+) \S+ (?:-|(?P<user>\S+)) \[(?P<time>[^\]]+)\] ",
-    r#""(?:(?P<method>[A-Z]+) (?P<path>[^ "]+))?[^"]*" (?P<status>[0-9]{3}) (?:-|(?P<bytes>[0-9]+))"#,
+    r#""(?:(?P<method>[A-Z]+) (?P<path>(?:[^ "\\]|\\.)+))?(?:[^"\\]|\\.)*" "#,
+    r"(?P<status>[0-9]{3}) (?:-|(?P<bytes>[0-9]+))",
 );
 
 /// What the combined format adds.
-const COMBINED_LOG: &str = r#"(?: "(?:-|(?P<referer>[^"]*))" "(?:-|(?P<agent>[^"]*))")?"#;
+const COMBINED_LOG: &str =
+    r#"(?: "(?:-|(?P<referer>(?:[^"\\]|\\.)*))" "(?:-|(?P<agent>(?:[^"\\]|\\.)*))")?"#;
 
 const LOG_TIME: &str = "%d/%b/%Y:%H:%M:%S %z";
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::error::Result;
-use crate::formats::text_readers::binary_format;
+use crate::formats::text_readers::{Padding, binary_format};
 use crate::formats::{BinaryFormat, ByteStream, InputFile, Location};
 
 pub(super) const SAMPLE_BYTES: u64 = 4 << 20;
@@ -31,9 +31,10 @@ impl Sample {
         self.text.split(['\r', '\n']).filter(|line| !line.trim_ascii().is_empty())
     }
 
-    /// How many lines it has, blank ones too.
-    pub fn line_count(&self) -> usize {
-        self.text.replace("\r\n", "\n").split_terminator(['\r', '\n']).count()
+    /// How many lines it has, less those of nothing but `padding` at its end.
+    pub fn line_count(&self, padding: Padding) -> usize {
+        let filled = &self.text[..padding.trim_end(self.text.as_bytes()).len()];
+        filled.replace("\r\n", "\n").split_terminator(['\r', '\n']).count()
     }
 }
 

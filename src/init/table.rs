@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use super::draft::{Draft, MOST_FIELDS};
 use super::is_most;
 use super::sample::Sample;
-use super::types::{Guess, is_value};
+use super::types::{Guess, Point, is_value};
 use super::yaml::scalar;
 use crate::data::Type;
-use crate::formats::text_readers::{HEADER_ROWS, SampleRow, sample_rows};
+use crate::formats::text_readers::{HEADER_ROWS, Padding, SampleRow, sample_rows};
 use crate::input::Format;
 
 /// Of those that fit as well, the first wins: commas are the likeliest to be part of a value.
@@ -52,7 +52,7 @@ pub(super) fn draft(sample: &Sample, named: Option<Format>) -> Option<Draft> {
     let body: Vec<_> = table.rows.drain(first..).collect();
     let (top, mut body) = (&body[0], &body[usize::from(has_header)..]);
     if sample.is_whole_file {
-        body = without_footer(body, table.width, sample, &mut draft);
+        body = without_footer(body, &table, sample, &mut draft);
     }
     let names = has_header.then(|| column_names(top, body));
     let is_by_name =
@@ -65,7 +65,9 @@ pub(super) fn draft(sample: &Sample, named: Option<Format>) -> Option<Draft> {
 
     let names = names.unwrap_or_else(|| vec![""; table.width]);
     let names = &names[..names.len().min(MOST_FIELDS)];
-    for (name, guess) in names.iter().zip(guess_columns(names, &good, &mut draft)) {
+    for (name, guess) in
+        names.iter().zip(guess_columns(names, &good, table.delimiter.0, &mut draft))
+    {
         match is_by_name {
             true => draft.add_column(name, guess),
             false => draft.add_field(name, None, guess),
@@ -182,7 +184,7 @@ fn filled(row: &SampleRow<'_>) -> usize {
 /// Skips the totals and the remarks at the end of a report.
 fn without_footer<'r, 's>(
     body: &'r [SampleRow<'s>],
-    width: usize,
+    table: &Table<'_>,
     sample: &Sample,
     draft: &mut Draft,
 ) -> &'r [SampleRow<'s>] {
@@ -190,13 +192,14 @@ fn without_footer<'r, 's>(
     let is_footer = |row: &&SampleRow<'_>| {
         let label = row.cells.iter().map(|cell| cell.trim()).find(|cell| !cell.is_empty());
         let label = label.unwrap_or_default().trim_end_matches(':').to_lowercase();
-        width > 1 && (row.cells.len() == 1 || TOTAL_WORDS.contains(&label.as_str()))
+        table.width > 1 && (row.cells.len() == 1 || TOTAL_WORDS.contains(&label.as_str()))
     };
     let rows = body.iter().skip(1).rev().take(LONGEST_FOOTER).take_while(is_footer).count();
     let (body, footer) = body.split_at(body.len() - rows);
     if let Some(first) = footer.first() {
         draft.note(&format!("From line {} on, it looks like a footer.", first.line));
-        draft.set("skip-footer", sample.line_count() + 1 - first.line);
+        let lines = sample.line_count(Padding::with(table.delimiter.0));
+        draft.set("skip-footer", lines + 1 - first.line);
     }
     body
 }
@@ -232,11 +235,20 @@ fn by_position(top: &SampleRow<'_>, has_header: bool, draft: &mut Draft) {
 }
 
 /// The type of each column. Sets `nulls` where that is what keeps a column from having a type.
-fn guess_columns(names: &[&str], rows: &[&SampleRow<'_>], draft: &mut Draft) -> Vec<Guess> {
+fn guess_columns(
+    names: &[&str],
+    rows: &[&SampleRow<'_>],
+    delimiter: &str,
+    draft: &mut Draft,
+) -> Vec<Guess> {
     let cells = |column: usize| rows.iter().map(move |row| row.cells[column].as_ref());
+    let filled = |column| cells(column).filter(|cell| !NULL_SPELLINGS.contains(cell));
+    // Semicolons are what spreadsheets write where the comma is the decimal separator.
+    let unshown = if delimiter == ";" { Point::Unclear } else { Point::Assumed };
+    let point = Point::shown_by((0..names.len()).map(filled)).unwrap_or(unshown);
     let guess_without = |nulls: &[&str]| -> Vec<Guess> {
         let guess = |(column, name): (usize, &&str)| {
-            Guess::from_texts(name, cells(column).filter(|cell| !nulls.contains(cell)))
+            Guess::from_cells(name, cells(column).filter(|cell| !nulls.contains(cell)), point)
         };
         names.iter().enumerate().map(guess).collect()
     };

@@ -26,6 +26,32 @@ const SEPARATORS: [Marks<'static>; 8] = [
 const CODE_WORDS: [&str; 8] =
     ["zip", "zipcode", "postal", "postalcode", "postcode", "plz", "phone", "isbn"];
 
+/// A file's decimal separator, which decides what `1.200` and `1,200` mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Point {
+    Shown(&'static str),
+    /// Nothing speaks against `.`.
+    Assumed,
+    Unclear,
+}
+
+impl Point {
+    /// What the columns say that can be read only one way, if there are any.
+    pub fn shown_by<'t>(
+        columns: impl Iterator<Item = impl Iterator<Item = &'t str>>,
+    ) -> Option<Self> {
+        let shown = columns.filter_map(|cells| {
+            let values = trimmed(cells);
+            let mut readings = readings(&values);
+            let (decimal, _) = readings.next()?;
+            let has_point = values.iter().any(|value| value.contains(decimal));
+            (has_point && readings.all(|(other, _)| other == decimal))
+                .then_some(Self::Shown(decimal))
+        });
+        shown.reduce(|one, other| if one == other { one } else { Self::Unclear })
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(super) struct Guess {
     pub ty: Type,
@@ -46,11 +72,16 @@ impl Guess {
 
     /// From the cells of a column that is called `name`.
     pub fn from_texts<'t>(name: &str, texts: impl Iterator<Item = &'t str>) -> Self {
-        let values: Vec<_> = texts.map(str::trim_ascii).filter(|text| !text.is_empty()).collect();
+        Self::from_cells(name, texts, Point::Assumed)
+    }
+
+    /// The same, with what the rest of the file says about numbers.
+    pub fn from_cells<'t>(name: &str, texts: impl Iterator<Item = &'t str>, point: Point) -> Self {
+        let values = trimmed(texts);
         if values.is_empty() {
             return Self::text_because("The sample has no value for it.");
         }
-        let guess = boolean(&values).or_else(|| number(&values)).or_else(|| time(&values));
+        let guess = boolean(&values).or_else(|| number(&values, point)).or_else(|| time(&values));
         match guess {
             Some(guess) if guess.ty.is_number() && names_a_code(name) => {
                 Self::text_because("A code, not a number: as text it keeps any leading zeros.")
@@ -62,7 +93,7 @@ impl Guess {
     /// From values that are text by their syntax, as JSON strings are. Only times are looked for.
     pub fn from_strings(values: &[&str]) -> Self {
         let values: Vec<_> = values.iter().copied().filter(|text| !text.is_empty()).collect();
-        let has_times = !values.is_empty() && number(&values).is_none();
+        let has_times = !values.is_empty() && number(&values, Point::Assumed).is_none();
         has_times.then(|| time(&values)).flatten().unwrap_or(Self::of(Type::String))
     }
 }
@@ -70,7 +101,11 @@ impl Guess {
 /// Whether text is a number, a date or a timestamp, as the name of a column seldom is.
 pub(super) fn is_value(text: &str) -> bool {
     let text = [text.trim_ascii()];
-    !text[0].is_empty() && (number(&text).is_some() || time(&text).is_some())
+    !text[0].is_empty() && (number(&text, Point::Assumed).is_some() || time(&text).is_some())
+}
+
+fn trimmed<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<&'t str> {
+    texts.map(str::trim_ascii).filter(|text| !text.is_empty()).collect()
 }
 
 fn names_a_code(name: &str) -> bool {
@@ -100,9 +135,13 @@ fn boolean(values: &[&str]) -> Option<Guess> {
         .then(|| Guess::of(Type::Bool))
 }
 
-fn number(values: &[&str]) -> Option<Guess> {
-    let reads = |&marks: &Marks<'_>| reads_all(&number_parser(Type::Float, marks), values);
-    let mut readings = SEPARATORS.into_iter().filter(reads);
+/// The separators under which all of `values` are numbers.
+fn readings(values: &[&str]) -> impl Iterator<Item = Marks<'static>> {
+    SEPARATORS.into_iter().filter(|&marks| reads_all(&number_parser(Type::Float, marks), values))
+}
+
+fn number(values: &[&str], point: Point) -> Option<Guess> {
+    let mut readings = readings(values);
     let (decimal, thousands) = readings.next()?;
     let is_code = |value: &&str| {
         matches!(value.as_bytes(), [b'0', b'0'..=b'9', ..])
@@ -112,14 +151,33 @@ fn number(values: &[&str]) -> Option<Guess> {
         return Some(Guess::text_because("Text, so that a leading zero or plus sign stays."));
     }
     let has_point = values.iter().any(|value| value.contains(decimal));
-    let may_be_thousands = has_point && readings.any(|(_, thousands)| thousands == Some(decimal));
-    if may_be_thousands && decimal == "," {
-        return Some(Guess::text_because(
-            "Its commas are ambiguous, so it is left as text. For 1,500 as one and a half, write\n\
-             `{type: decimal(3), decimal-separator: ','}`; for fifteen hundred,\n\
-             `{type: int, thousands-separator: ','}`.",
-        ));
-    }
+    // The reading in which the point stands between thousands. `0.125` has none.
+    let may_be_thousands = has_point
+        && !values
+            .iter()
+            .any(|value| value.trim_start_matches('-').starts_with(&format!("0{decimal}")));
+    let rival =
+        may_be_thousands.then(|| readings.find(|(_, mark)| *mark == Some(decimal))).flatten();
+    let Some(rival @ (other, _)) = rival else {
+        return Some(declared_number(values, (decimal, thousands)));
+    };
+    let as_thousands =
+        format!("`{{type: int, decimal-separator: '{other}', thousands-separator: '{decimal}'}}`");
+    Some(match point {
+        Point::Shown(shown) if shown == other => declared_number(values, rival),
+        Point::Shown(_) => declared_number(values, (decimal, thousands)),
+        Point::Assumed if decimal == "." => Guess {
+            note: Some(format!("If 1.500 is fifteen hundred here, write\n{as_thousands}.")),
+            ..declared_number(values, (decimal, thousands))
+        },
+        _ => Guess::text_because(format!(
+            "Its `{decimal}` is ambiguous, so it is left as text. For 1{decimal}500 as one and a half, write\n\
+             `{{type: decimal(3), decimal-separator: '{decimal}'}}`; for fifteen hundred,\n{as_thousands}."
+        )),
+    })
+}
+
+fn declared_number(values: &[&str], (decimal, thousands): Marks<'_>) -> Guess {
     let mut guess = sized_number(values, (decimal, thousands));
     if guess.ty.is_number() {
         guess.options.extend((decimal != ".").then(|| "decimal-separator: ','".to_owned()));
@@ -127,11 +185,7 @@ fn number(values: &[&str]) -> Option<Guess> {
             .options
             .extend(thousands.map(|mark| format!("thousands-separator: {}", scalar(mark))));
     }
-    if may_be_thousands {
-        let other = "`{type: int, decimal-separator: ',', thousands-separator: '.'}`";
-        guess.note = Some(format!("If 1.500 is fifteen hundred here, write\n{other}."));
-    }
-    Some(guess)
+    guess
 }
 
 /// The narrowest type that holds numbers which are known to read.

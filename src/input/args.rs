@@ -29,7 +29,8 @@ pub(crate) struct InputArgs {
     pub encoding: Option<Located<String>>,
     /// How many lines to skip at the top of each file. Default: 0.
     pub skip_lines: Option<Located<u64>>,
-    /// How many lines to skip at the bottom of each file. Default: 0.
+    /// How many lines to skip at the bottom of each file. Except in `text`, blank lines at the very
+    /// end are skipped too, and do not count. Default: 0.
     pub skip_footer: Option<Located<u64>>,
     /// `csv`, `tsv`: what stands between cells. Default: the format's own, or else whichever of
     /// comma, semicolon, tab and pipe gives a header with the declared columns.

@@ -5,7 +5,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::args::{Format, InputArgs, Quote};
 use crate::bind::{Binder, Bound};
 use crate::formats::ReadLimits;
-use crate::formats::text_readers::{CsvOptions, Root, TextSettings};
+use crate::formats::text_readers::{CsvOptions, Padding, Root, TextSettings};
 use crate::syntax::{Diagnostic, Located};
 
 const COMMON_ENCODINGS: [&str; 10] = [
@@ -31,8 +31,19 @@ pub(super) fn settings(
         encoding: args.encoding.as_ref().map_or(Ok(UTF_8), |label| encoding(label, binder))?,
         skip_lines: count(&args.skip_lines),
         skip_footer: count(&args.skip_footer),
+        padding: padding(args),
         limits,
     })
+}
+
+/// In `text` an empty line is a record. The other formats skip blank lines.
+fn padding(args: &InputArgs) -> Padding {
+    match (args.format(), &args.delimiter) {
+        (Format::Text, _) => Padding::default(),
+        (Format::Csv | Format::Tsv, None) => Padding::with(&CsvOptions::USUAL_DELIMITERS.concat()),
+        (_, Some(delimiter)) => Padding::with(&delimiter.0),
+        (_, None) => Padding::with(""),
+    }
 }
 
 fn encoding(label: &Located<String>, binder: &mut Binder) -> Bound<&'static Encoding> {

@@ -28,7 +28,7 @@ pub(crate) fn compile(spec: &Spec, request: &Request) -> Compiled {
         .document
         .as_ref()
         .ok_or(Reported)
-        .and_then(|document| bind(spec.name(), document, request, &mut outline, &mut binder));
+        .and_then(|document| bind(spec, document, request, &mut outline, &mut binder));
     let plan = plan.ok().filter(|_| binder.diagnostics.is_empty()).ok_or(binder.diagnostics);
     Compiled { outline, plan }
 }
@@ -39,7 +39,7 @@ pub(super) fn section<T>(section: &Section<T>) -> Bound<Option<&Located<T>>> {
 }
 
 fn bind(
-    name: String,
+    spec: &Spec,
     document: &Document,
     request: &Request,
     outline: &mut Outline,
@@ -65,7 +65,7 @@ fn bind(
     }
 
     let mut plan = Plan {
-        name,
+        name: spec.name(),
         zone: binder.zone.clone(),
         tuning: request.tuning,
         input: input?,
@@ -84,7 +84,7 @@ fn bind(
         let place = |key: Option<Place>| key.unwrap_or_default();
         let output = place(section(&document.output)?.map(|args| args.place));
         let rejects = place(section(&document.bad_records)?.map(|args| args.place));
-        plan.refuse_overlaps(output, rejects, binder);
+        plan.refuse_overlaps(&spec.path, output, rejects, binder);
     }
     lower::lower(&mut plan, schema, stages, request.extent, outline, binder);
     Ok(plan)

@@ -32,7 +32,23 @@ impl Plan {
         Some(format!("the {what} {} {problem}", path.display()))
     }
 
-    pub(super) fn refuse_overlaps(&self, output: Place, rejects: Place, binder: &mut Binder) {
+    pub(super) fn refuse_overlaps(
+        &self,
+        job_file: &Path,
+        output: Place,
+        rejects: Place,
+        binder: &mut Binder,
+    ) {
+        let target = self.output.as_ref().and_then(|output| output.target()).map(|(path, _)| path);
+        for (what, path, place) in [
+            ("output", target, output),
+            ("rejects file", self.bad_records.path.as_deref(), rejects),
+        ] {
+            if let Some(path) = path.filter(|path| is_same_file(path, job_file)) {
+                let message = format!("the {what} {} is the job file itself", path.display());
+                binder.error(place, message, ELSEWHERE);
+            }
+        }
         if let Some(written) = &self.output
             && let Some((path, is_folder)) = written.target()
             && (self.reads(path, is_folder)
@@ -75,6 +91,11 @@ impl Plan {
             _ => Ok(()),
         }
     }
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.is_file()
+        && matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 /// Whether `path` is `place` or lies in it. Any number of things can be written to a device.

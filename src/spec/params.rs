@@ -4,8 +4,8 @@ use std::env;
 
 use super::ParamArgs;
 use crate::bind::{Binder, Bound, Param, Reported};
-use crate::data::OwnedValue;
-use crate::data::text::TextParser;
+use crate::data::text::{TextParser, TimeFormat, patterns_that_read, to_text};
+use crate::data::{OwnedValue, Type, Zone, excerpt};
 use crate::syntax::{Diagnostic, Entries, Located, Place, Recovered};
 
 /// Fills `binder.params`, after `binder.zone` is set. `given` holds the caller's values and whether
@@ -57,9 +57,14 @@ fn bind_param(
     let ty = args.ty.0.clone();
     let parser = TextParser::new(ty.clone(), &binder.zone);
     let parse = |text: &str, origin: &str, place: Place, binder: &mut Binder| {
-        parser.parse(text).map(OwnedValue::from).map_err(|why| {
-            let help = format!("give a value of type {ty}, or change the param's `type`");
-            binder.error(place, format!("{origin}: {why}"), help)
+        parser.parse(text).map(OwnedValue::from).map_err(|_| {
+            // The parser's own advice is about options that a param does not take.
+            let message = format!("{origin}: cannot read {} as {ty}", excerpt(text));
+            let help = format!(
+                "write {}, or change the param's `type`",
+                spelling(text, &ty, &binder.zone)
+            );
+            binder.error(place, message, help)
         })
     };
     let origin = format!("the default of `{}`", name.value);
@@ -72,6 +77,33 @@ fn bind_param(
             None => default.ok_or_else(|| binder.report(missing(name, args))).ok(),
         });
     Ok(Param { name: name.value.clone(), ty, value })
+}
+
+/// How to write a value of the type, in place of `text`.
+fn spelling(text: &str, ty: &Type, zone: &Zone) -> String {
+    let rewritten = |example: &str| {
+        let mut values = patterns_that_read(text).filter_map(|pattern| {
+            let format = TimeFormat::Pattern(pattern.clone());
+            Some(to_text(
+                TextParser::new(ty.clone(), zone).with_format(format).parse(text).ok()?,
+                ty,
+                zone,
+            ))
+        });
+        match (values.next(), values.next()) {
+            (Some(only), None) => format!("`{only}`"),
+            _ => format!("a {ty} that exists, like `{example}`"),
+        }
+    };
+    match ty {
+        Type::Date => rewritten("2026-01-31"),
+        Type::Timestamp => rewritten("2026-01-31T08:00:00Z"),
+        Type::Bool => "`true` or `false`".to_owned(),
+        Type::Int => "a whole number that fits 64 bits, like `1200`".to_owned(),
+        Type::Float => "a number like `1200.5`".to_owned(),
+        Type::Decimal(scale) => format!("a number with at most {scale} places after a `.`"),
+        _ => format!("valid {ty}"),
+    }
 }
 
 /// Where a value from outside the job file comes from, and its text. The last `--param` wins.

@@ -101,6 +101,7 @@ impl<'s> Manual<'s> {
         } else if schema["type"] == "object"
             || schema["type"] == "array"
             || !choices(schema).is_empty()
+            || referred(schema).is_some()
         {
             text += &format!("Written as {}.\n", form(schema));
         }

@@ -196,3 +196,10 @@
   args: validate job.yaml
   exit: 2
   says: ["job.yaml:4:18", "job.yaml:5:35", "job.yaml:6:13", "job.yaml:7:", "'GET'"]
+
+- name: subtractions that are no dates
+  job: |
+    input: {}
+    map: [{set: {line: 2026 - 02 - 01, b: 2026-20-01, c: 2026-02-011}}]
+  stdin: "x\n"
+  stdout: "2023\t2005\t2013\n"

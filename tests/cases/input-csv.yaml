@@ -186,3 +186,10 @@
   job: "input: {format: csv, skip-footer: 1, fields: {a: int}}"
   stdin: "a\n1\n\"exported today\n"
   stdout: "1\n"
+
+- name: blank lines at the end do not count for the footer
+  job: "input: {paths: in, format: csv, skip-footer: 2, fields: {k: string, v: int}}"
+  files:
+    in/a: "k;v\na;1\n\nTotal;1\n"
+    in/b: "k;v\r\nb;2\r\n\r\nTotal;2\r\n;\r\n \r\n\r\n"
+  stdout: "a\t1\nb\t2\n"

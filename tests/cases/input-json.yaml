@@ -120,3 +120,8 @@
     reduce: {sum: {sum: v}}
   stdin: {head: '{"rows": [', line: '{"v": {i}},', times: 100, tail: '{}]}'}
   stdout: "4950\n"
+
+- name: blank lines at the end of jsonl do not count for the footer
+  job: "input: {format: jsonl, skip-footer: 1, fields: {a: int}}"
+  stdin: "{\"a\":1}\n1 row\n\n \n"
+  stdout: "1\n"

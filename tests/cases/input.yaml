@@ -183,3 +183,9 @@
   job: "input: {format: csv}"
   exit: 2
   says: [needs `fields`, keyfold init]
+
+- name: a tar archive is not text
+  job: "input: {paths: a.tar}"
+  files: {a.tar: {head: a, line: "\0", times: 256, tail: "ustar  \0a b\n"}}
+  exit: 1
+  says: [a.tar, tar archive]

@@ -312,3 +312,23 @@
 - name: completions
   args: completions fish
   says: [validate, junit]
+
+- name: the output may not be the job file
+  job: "input: {}"
+  args: run job.yaml --output ./job.yaml --overwrite
+  exit: 2
+  says: [the job file itself]
+
+- name: a param's date is shown as it should be written
+  job: |
+    params: {day: {type: date}}
+    input: {}
+  args: run job.yaml --param day=24.10.2026
+  exit: 2
+  says: ["write `2026-10-24`"]
+
+- name: a glob that the shell expanded
+  job: "input: {}"
+  args: run job.yaml --input a.csv b.csv
+  exit: 2
+  says: [quote a glob, repeat --input]

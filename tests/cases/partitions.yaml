@@ -228,3 +228,33 @@
     output: {path: out, partition: {fields: line}}
   exit: 2
   says: [none is left]
+
+- name: new partitions are not mixed with plain parts
+  job: |
+    input: {format: csv, fields: {k: string, v: int}}
+    output: {path: out, partition: {fields: k}, overwrite: partitions}
+  files: {out/part-m-00000: "1\n"}
+  stdin: "k,v\na,1\n"
+  exit: 5
+  says: ["`part-m-00000`", "overwrite: true"]
+  outputs: {out: [part-m-00000]}
+
+- name: new partitions are not mixed with folders of another field
+  job: |
+    input: {format: csv, fields: {k: string, v: int}}
+    output: {path: out, partition: {fields: k}, overwrite: partitions}
+  files: {out/day=1/part-m-00000: "1\n"}
+  stdin: "k,v\na,1\n"
+  exit: 5
+  says: ["`day=1`", "overwrite: true"]
+  outputs: {out: [day=1]}
+
+- name: new partitions are not mixed with deeper folders
+  job: |
+    input: {format: csv, fields: {k: string, v: int}}
+    output: {path: out, partition: {fields: k}, overwrite: partitions}
+  files: {out/k=b/day=1/part-m-00000: "1\n"}
+  stdin: "k,v\na,1\n"
+  exit: 5
+  says: ["`k=b/day=1`", "overwrite: true"]
+  outputs: {out: [k=b]}

@@ -484,3 +484,51 @@
       - name: reads
         records: [{ctiy: Oslo}]
         expect: []
+
+- name: a date without its quotes
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    map: [{set: {day: 2026-02-01}}]
+
+- name: a path from the home folder
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    output: {path: ~/out.csv}
+
+- name: rejects in place of the job file
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    bad-records: {path: job.yaml}
+
+- name: a list without brackets, inside braces
+  schema: true
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    key: {group: user, amount}
+
+- name: a list without brackets
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    key:
+      group: user, amount
+
+- name: an order as in SQL
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    key: {sort: amount desc}
+
+- name: an order by a minus sign
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    key: {sort: -amount}
+
+- name: an expression in an aggregate
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    reduce: {total: {sum: amount * 2}}
+
+- name: a field in place of the key
+  schema: true
+  job: |
+    input: {format: csv, fields: {user: string, amount: int}}
+    key: user

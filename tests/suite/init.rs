@@ -51,6 +51,25 @@ fn each_kind_of_sample_gets_its_options_and_keeps_its_values() {
             "Datum,Ort,Betrag\n2026-01-31,Süd,1234.5\n2026-02-01,Ost,7.0\n",
         ),
         (
+            "padded.csv",
+            "item;qty;price\na;1.200;1.000,50\nb;15;3,20\nTotal;1.215;1.003,70\n;;\n\n",
+            &["skip-footer: 1", "qty: {type: int"],
+            "item,qty,price\na,1200,1000.50\nb,15,3.20\n",
+        ),
+        ("undecided.csv", "a;b\nx;1.200\n", &["b: string", "ambiguous"], "a,b\nx,1.200\n"),
+        ("points.csv", "a;b\n1.5;1,200\n", &["b: {type: int"], "a,b\n1.5,1200\n"),
+        (
+            "quotes.log",
+            r#"::1 - - [31/Jan/2026:08:02:11 +0000] "GET /\"a HTTP/1.1" 200 1 "\"" "b \"c\" \\""#,
+            &["regex-extract"],
+            concat!(
+                r#"{"client":"::1","user":null,"time":"2026-01-31T08:02:11Z","method":"GET","#,
+                r#""path":"/\\\"a","status":200,"bytes":1,"referer":"\\\"","#,
+                r#""agent":"b \\\"c\\\" \\\\"}"#,
+                "\n"
+            ),
+        ),
+        (
             "unclear.csv",
             "day,sure,n\n01/02/2026,01/31/2026,\"1,500\"\n",
             &["day: string", "ambiguous", "%d/%m/%Y", "sure: {type: date", "'n': string"],

@@ -1,5 +1,7 @@
 //! Cuts an expression into tokens.
 
+use std::ops::RangeInclusive;
+
 use crate::expr::mistake::{Checked, Mistake, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -94,6 +96,12 @@ fn next_token(first: char, rest: &str, start: usize) -> Checked<(Kind, usize)> {
                 .help("in an expression a param is written `$name`, with no braces")),
             length => Ok((Kind::Param, 1 + length)),
         },
+        _ if starts_with_date(rest) => {
+            let date = &rest[..DATE_LENGTH];
+            Err(mistake(DATE_LENGTH, format!("`{date}` would be a subtraction, not a date")).help(format!(
+                "write `date '{date}'` or `timestamp '{date} 08:00'`; to subtract, put spaces around each `-`"
+            )))
+        }
         _ if starts_number => {
             let length = number_length(rest);
             match length + word_length(&rest[length..]) {
@@ -110,6 +118,21 @@ fn next_token(first: char, rest: &str, start: usize) -> Checked<(Kind, usize)> {
             },
         ),
     }
+}
+
+const DATE_LENGTH: usize = "2026-01-31".len();
+
+fn starts_with_date(text: &str) -> bool {
+    let mut parts = text.split('-').map(|part| &part[..number_length(part)]);
+    let mut part = |digits: usize, range: RangeInclusive<u32>| {
+        parts.next().is_some_and(|part| {
+            part.len() == digits && part.parse().is_ok_and(|number| range.contains(&number))
+        })
+    };
+    matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..])
+        && part(4, 1900..=9999)
+        && part(2, 1..=12)
+        && part(2, 1..=31)
 }
 
 /// The error has the length of what stands there instead, and advice.

@@ -132,7 +132,12 @@ mod tests {
     fn model(text: &str, settings: &TextSettings) -> Reading {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let lines: Vec<_> = (1..).zip(text.lines()).collect();
-        let kept = lines[..lines.len().saturating_sub(settings.skip_footer as usize)].iter();
+        let is_blank =
+            |line: &str| settings.padding.trim_end(format!("{line}\n").as_bytes()).is_empty();
+        let blank =
+            lines.iter().rev().take_while(|(_, line)| settings.skip_footer > 0 && is_blank(line));
+        let footer = settings.skip_footer as usize + blank.count();
+        let kept = lines[..lines.len().saturating_sub(footer)].iter();
         let mut reading = Reading::default();
         for &(line, text) in kept.skip(settings.skip_lines as usize) {
             if text.len() > settings.limits.record_bytes {
@@ -157,6 +162,9 @@ mod tests {
             let mut settings = random_settings(&mut random, limit);
             if random.bool() {
                 (settings.skip_lines, settings.skip_footer) = (random.u64(..4), random.u64(..4));
+            }
+            if random.bool() {
+                settings.padding = super::super::Padding::with("a");
             }
             let marked = format!("\u{feff}{text}");
             let bytes = match random.u8(..4) {

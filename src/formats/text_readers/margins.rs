@@ -8,6 +8,27 @@ use super::line_ends::{self, is_line_end};
 use crate::error::{Error, Result};
 use crate::formats::{InputFile, ReadLimits};
 
+/// A spreadsheet's worth. More blank lines than this in a row are not held back.
+const MOST_BLANK_LINES: u64 = 1 << 20;
+
+/// The ASCII characters that a blank line is made of. By default no line is blank.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Padding(u128);
+
+impl Padding {
+    /// White space, and the characters of `delimiters`.
+    pub fn with(delimiters: &str) -> Self {
+        let bytes = delimiters.bytes().chain(*b" \t\r\n").filter(u8::is_ascii);
+        Self(bytes.fold(0, |set, byte| set | 1 << byte))
+    }
+
+    /// `text` without the padding at its end.
+    pub fn trim_end(self, text: &[u8]) -> &[u8] {
+        let last = text.iter().rposition(|&byte| !byte.is_ascii() || self.0 >> byte & 1 == 0);
+        &text[..last.map_or(0, |last| last + 1)]
+    }
+}
+
 /// Hands on the lines between the margins. It is only used where there is a margin.
 pub(super) struct Margins<'p> {
     file: &'p InputFile,
@@ -18,8 +39,11 @@ pub(super) struct Margins<'p> {
     ready: usize,
     /// The length of each line that may be the footer.
     footer: VecDeque<usize>,
+    /// How many of the last of those are blank. They go with the footer, and do not count for it.
+    blank_lines: u64,
     /// The length of the line that has not ended yet.
     partial: usize,
+    is_partial_blank: bool,
     /// How many lines have ended.
     lines: u64,
     after_cr: bool,
@@ -35,7 +59,9 @@ impl<'p> Margins<'p> {
             held: VecDeque::new(),
             ready: 0,
             footer: VecDeque::new(),
+            blank_lines: 0,
             partial: 0,
+            is_partial_blank: true,
             lines: 0,
             after_cr: false,
             has_ended: false,
@@ -44,7 +70,7 @@ impl<'p> Margins<'p> {
 
     /// How many lines are left out. It is final once the text has ended.
     pub fn skipped(&self) -> u64 {
-        self.lines.min(self.settings.skip_lines.saturating_add(self.settings.skip_footer))
+        self.lines.min(self.settings.skip_lines.saturating_add(self.footer.len() as u64))
     }
 
     /// Reads as [`Read::read`] does.
@@ -101,13 +127,15 @@ impl<'p> Margins<'p> {
     /// Takes, in one go, the lines that have a footer's worth of others after them.
     fn take_all_above_footer(&mut self) {
         let bytes = self.source.buffer();
-        let last = memchr::memrchr_iter(b'\n', bytes).nth(self.settings.skip_footer as usize);
+        let filled = self.settings.padding.trim_end(bytes);
+        let last = memchr::memrchr_iter(b'\n', filled).nth(self.settings.skip_footer as usize);
         let Some(last) = last else { return };
         let ends_crlf = std::mem::take(&mut self.after_cr) && bytes[0] == b'\n';
         self.lines += line_ends::count(&bytes[usize::from(ends_crlf)..=last]);
         self.held.extend(&bytes[..=last]);
         self.footer.clear();
         (self.ready, self.partial) = (self.held.len(), 0);
+        (self.blank_lines, self.is_partial_blank) = (0, true);
         self.source.consume(last + 1);
     }
 
@@ -125,8 +153,10 @@ impl<'p> Margins<'p> {
                 _ => {}
             }
         }
+        let is_blank = self.settings.padding.trim_end(&bytes[..length]).is_empty();
         self.source.consume(length);
         if !ends_crlf {
+            self.is_partial_blank &= is_blank;
             self.partial += length;
             if is_line_end(last) {
                 self.end_line();
@@ -136,12 +166,16 @@ impl<'p> Margins<'p> {
 
     fn end_line(&mut self) {
         let length = std::mem::take(&mut self.partial);
+        let is_blank = std::mem::replace(&mut self.is_partial_blank, true);
         self.lines += 1;
         if self.lines > self.settings.skip_lines && self.settings.skip_footer > 0 {
-            if self.footer.len() as u64 == self.settings.skip_footer {
+            self.footer.push_back(length);
+            self.blank_lines =
+                if is_blank { MOST_BLANK_LINES.min(self.blank_lines + 1) } else { 0 };
+            let most = self.settings.skip_footer.saturating_add(self.blank_lines);
+            while self.footer.len() as u64 > most {
                 self.ready += self.footer.pop_front().unwrap_or_default();
             }
-            self.footer.push_back(length);
         }
     }
 

@@ -20,5 +20,6 @@ mod testing;
 pub(crate) use csv::{CsvOptions, CsvReader, HEADER_ROWS, SampleRow, sample_rows};
 pub(crate) use json::{JsonReader, Root, sample_records};
 pub(crate) use lines::{JsonLinesReader, TextReader};
+pub(crate) use margins::Padding;
 pub(crate) use piece::binary_format;
 pub(crate) use stream::{TextSettings, TextStream};

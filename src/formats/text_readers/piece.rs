@@ -138,8 +138,16 @@ pub(crate) fn binary_format(start: &[u8]) -> Option<&'static str> {
         }
         [b'P', b'A', b'R', b'1', 0x15, ..] => "it looks like Parquet; set `format: parquet`",
         [b'S', b'E', b'Q', 6, ..] => "it looks like a SequenceFile; set `format: sequence-file`",
-        _ => return None,
+        _ => return tar_archive(start),
     })
+}
+
+/// Unlike the other binary files, an archive of texts is valid UTF-8.
+pub(super) fn tar_archive(start: &[u8]) -> Option<&'static str> {
+    const MAGIC_AT: usize = 257;
+    let magic = start.get(MAGIC_AT..)?;
+    (magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0"))
+        .then_some("it looks like a tar archive; unpack it, or pipe its files in with `tar -xOf`")
 }
 
 struct Spans<'a, F> {

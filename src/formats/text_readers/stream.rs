@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
+use super::Padding;
 use crate::error::Result;
 use crate::formats::byte_stream::ByteCount;
 use crate::formats::{ByteStream, InputFile, ReadLimits};
@@ -22,6 +23,8 @@ pub(crate) struct TextSettings {
     pub encoding: &'static Encoding,
     pub skip_lines: u64,
     pub skip_footer: u64,
+    /// Lines of nothing else at the end of a file do not count for `skip_footer`.
+    pub padding: Padding,
     pub limits: ReadLimits,
 }
 

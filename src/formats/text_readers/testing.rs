@@ -64,7 +64,13 @@ pub(super) fn read(format: &dyn InputFormat, bytes: &[u8], is_pipe: bool) -> Rea
 pub(super) fn random_settings(random: &mut fastrand::Rng, record_bytes: usize) -> TextSettings {
     let chunk_bytes = 1 << random.usize(..11);
     let limits = ReadLimits { chunk_bytes, batch_rows: random.usize(1..9), record_bytes };
-    TextSettings { encoding: encoding_rs::UTF_8, skip_lines: 0, skip_footer: 0, limits }
+    TextSettings {
+        encoding: encoding_rs::UTF_8,
+        skip_lines: 0,
+        skip_footer: 0,
+        padding: super::Padding::default(),
+        limits,
+    }
 }
 
 /// Up to `most` of `parts`, joined.

@@ -93,6 +93,7 @@ impl Draft {
         // folders cannot be locked, each is still whole.
         let _turn = File::open(old).and_then(|folder| folder.lock().map(|()| folder));
         let folders = innermost_folders(&new).map_err(failure)?;
+        folders.first().map_or(Ok(()), |folder| self.target.check_layout(folder))?;
         folders.iter().try_for_each(|folder| self.target.check_folder(folder))?;
         disk::flush_all(&new).map_err(failure)?;
         for (done, folder) in folders.iter().enumerate() {

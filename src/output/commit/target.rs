@@ -1,5 +1,6 @@
 //! Where an output really goes, and whether what is there may be replaced.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
@@ -106,12 +107,37 @@ impl Target {
         }
         Ok(())
     }
+
+    /// Fails if the target has parts or Hive folders that are not laid out as `folder` is. They
+    /// would stay beside the new ones, and readers would find records twice.
+    pub fn check_layout(&self, folder: &Path) -> Result<()> {
+        let fields: Vec<_> = folder.iter().map(hive_field).collect();
+        let entries = walkdir::WalkDir::new(&self.path).min_depth(1).sort_by_file_name();
+        let is_misplaced = |entry: &walkdir::DirEntry| match entry.file_type().is_dir() {
+            true => fields.get(entry.depth() - 1) != Some(&hive_field(entry.file_name())),
+            false => entry.depth() <= fields.len() && is_part(&entry.file_name().to_string_lossy()),
+        };
+        let misplaced = entries.into_iter().filter_entry(is_output).flatten().find(is_misplaced);
+        let Some(entry) = misplaced else { return Ok(()) };
+        Err(self.refusal(format_args!(
+            "holds `{}`, but this job writes folders like `{}`, and `overwrite: partitions` would \
+             mix the two; choose another path, or replace it all with `overwrite: true`",
+            entry.path().strip_prefix(&self.path).unwrap_or(entry.path()).display(),
+            folder.display()
+        )))
+    }
+}
+
+/// The `day` of `day=2026-01-31`.
+fn hive_field(name: &OsStr) -> Option<&[u8]> {
+    let name = name.as_encoded_bytes();
+    memchr::memchr(b'=', name).filter(|&end| end > 0).map(|end| &name[..end])
 }
 
 fn is_output(entry: &walkdir::DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     if entry.file_type().is_dir() {
-        return name.split_once('=').is_some_and(|(field, _)| !field.is_empty());
+        return hive_field(entry.file_name()).is_some();
     }
     entry.file_type().is_file() && (name == SUCCESS || name.ends_with(".crc") || is_part(&name))
 }

@@ -70,7 +70,13 @@ fn mismatch(tree: &Tree, place: Place, expected: &str) -> Diagnostic {
     let help = match help {
         Some(help) => help.to_owned(),
         None if expected.starts_with("a map") && tree.text(place).is_some_and(|text| !text.contains(':')) => {
-            "put the value under its key, as `{key: value}`".to_owned()
+            let text = tree.text(place).unwrap_or_default();
+            format!("put the value under its key, as `{}`", match tree.key_name(place) {
+                Some("key") => format!("key: {{group: {text}}}"),
+                Some("input") => format!("input: {{paths: {text}}}"),
+                Some("output") => format!("output: {{path: {text}}}"),
+                _ => "{key: value}".to_owned(),
+            })
         }
         None if wants_value => format!("write {expected} here"),
         None if expected.starts_with("a list") => "start each item with `- `, or write `[a, b]`".into(),

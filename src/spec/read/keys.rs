@@ -70,8 +70,28 @@ pub(super) fn unknown_key(
         Some(meant) => unknown.help(format!("did you mean `{meant}`?")),
         None if has_no_value && name.contains(':') => unknown.help("put a space after the `:`"),
         None if has_no_value && tree.entries(map)[0].0 != key => unknown
-            .help("inside `{}` a comma ends a value, so put a value that holds one in quotes")
+            .help(format!(
+                "inside `{{}}` a comma ends a value, so {}",
+                match list_around(tree, key) {
+                    Some(list) => format!("write a list as `{list}`"),
+                    None => "put a value that holds one in quotes".to_owned(),
+                }
+            ))
             .help(format!("the keys here are {}", listed(known))),
         None => unknown.help(format!("the keys here are {}", listed(known))),
     }
+}
+
+/// `group: [a, b]`, for the key `b` of `{group: a, b}`.
+fn list_around(tree: &Tree, key: Place) -> Option<String> {
+    const TAKE_LISTS: [&str; 6] = ["group", "sort", "fields", "into", "paths", "nulls"];
+    let entries = tree.entries(tree.node(key).parent);
+    let is_bare = |(_, value): &(Place, Place)| matches!(tree.content(*value), Content::Empty);
+    let mut runs = entries.chunk_by(|_, next| is_bare(next));
+    let run = runs.find(|run| run.iter().any(|(other, _)| *other == key))?;
+    let (&(owner, first), rest) = run.split_first()?;
+    let owner = tree.text(owner).filter(|owner| TAKE_LISTS.contains(owner))?;
+    let items = [first].into_iter().chain(rest.iter().map(|(item, _)| *item));
+    let items: Vec<_> = items.map(|item| tree.text(item)).collect::<Option<_>>()?;
+    Some(format!("{owner}: [{}]", items.join(", ")))
 }
