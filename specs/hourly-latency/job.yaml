@@ -6,7 +6,7 @@ input:
   paths: data/access.log
 map:
   - regex-extract:          # one field for each named group
-      pattern: '\[(?P<at>[^\]]+)\] "(?:[^"\\]|\\.)*" (?P<status>\d+) \S+ (?P<ms>\d+)$'
+      pattern: '\[(?P<at>[^\]]+)\] "[^"\\]*(?:\\.[^"\\]*)*" (?P<status>\d+) \S+ (?P<ms>\d+)$'
   - parse-timestamp: {from: at, format: '%d/%b/%Y:%H:%M:%S %z'}
   - parse-int: [status, ms]
   - set:

@@ -18,13 +18,12 @@ use crate::steps::for_each_logfmt_pair;
 /// Apache writes a quote as `\"`.
 const COMMON_LOG: &str = concat!(
     r"^(?P<client>\S+) \S+ (?:-|(?P<user>\S+)) \[(?P<time>[^\]]+)\] ",
-    r#""(?:(?P<method>[A-Z]+) (?P<path>(?:[^ "\\]|\\.)+))?(?:[^"\\]|\\.)*" "#,
+    r#""(?:(?P<method>[A-Z]+) (?P<path>[^ "\\]+(?:\\.[^ "\\]*)*))?[^"\\]*(?:\\.[^"\\]*)*" "#,
     r"(?P<status>[0-9]{3}) (?:-|(?P<bytes>[0-9]+))",
 );
 
 /// What the combined format adds.
-const COMBINED_LOG: &str =
-    r#"(?: "(?:-|(?P<referer>(?:[^"\\]|\\.)*))" "(?:-|(?P<agent>(?:[^"\\]|\\.)*))")?"#;
+const COMBINED_LOG: &str = r#"(?: "(?:-|(?P<referer>[^"\\]*(?:\\.[^"\\]*)*))" "(?:-|(?P<agent>[^"\\]*(?:\\.[^"\\]*)*))")?"#;
 
 const LOG_TIME: &str = "%d/%b/%Y:%H:%M:%S %z";
 
