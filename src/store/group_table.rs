@@ -130,14 +130,18 @@ impl GroupTable {
             let strides = items.chunks(STRIDE).zip(groups.chunks_mut(STRIDE));
             return strides.for_each(|(items, groups)| self.assign_in_passes(items, &key, groups));
         }
-        for (item, group) in items.iter().zip(groups) {
-            let digest = self.hasher.digest(key(item));
-            let hash = self.hasher.hash(digest);
-            let likely = likely_group(&self.slots, hash);
-            *group = match self.digests.get(likely as usize) {
-                Some(known) if *known == digest && !digest.is_long() => likely,
-                _ => self.find_or_add(digest, hash, key(item)),
-            };
+        // A loop that changes nothing in the table can keep all of it in registers.
+        let (slots, known, hasher) = (&self.slots[..], &self.digests[..], self.hasher.clone());
+        let mut unsure = Vec::new();
+        for (row, (item, group)) in items.iter().zip(groups.iter_mut()).enumerate() {
+            let digest = hasher.digest(key(item));
+            *group = likely_group(slots, hasher.hash(digest));
+            if known.get(*group as usize) != Some(&digest) || digest.is_long() {
+                unsure.push((row, digest));
+            }
+        }
+        for (row, digest) in unsure {
+            groups[row] = self.find_or_add(digest, hasher.hash(digest), key(&items[row]));
         }
     }
 
@@ -197,7 +201,7 @@ impl GroupTable {
     }
 
     fn make_room(&mut self, more: usize) {
-        let sparse = (32 * self.len()).min(SPARSE_SLOTS);
+        let sparse = (16 * self.len()).min(SPARSE_SLOTS);
         let wanted = sparse.max((self.len() + more) / 5 * 8 + 16);
         if wanted <= self.slots.len() {
             return;
