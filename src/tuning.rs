@@ -23,7 +23,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             chunk_bytes: 256 << 10,
-            batch_rows: 1024,
+            batch_rows: 2048,
             sort_bytes: 1 << 20,
             force_spill: false,
             portable: false,
