@@ -17,9 +17,11 @@ pub(crate) use advice::patterns_that_read;
 pub(crate) use number::{Separators, float_to_decimal};
 pub(crate) use parser::{TextParser, TimeFormat};
 pub(crate) use pattern::Pattern;
+#[cfg(feature = "parquet")]
+pub(crate) use write::write_timestamp;
 pub(crate) use write::{
     record_to_json, to_text, write_bool, write_float, write_int, write_json, write_json_string,
-    write_timestamp, write_value,
+    write_value,
 };
 
 /// Why text is not a value of its type.
