@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The class of a failure. Each has its own exit code.
@@ -43,7 +45,7 @@ impl ErrorKind {
 }
 
 /// The cause of a failure. Reports carry its name, so a name never changes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Code {
     BadRecord,
     TooManyBadRecords,
@@ -123,6 +125,11 @@ impl Error {
     /// The same failure with `place` before its message.
     pub(crate) fn at(self, place: impl fmt::Display) -> Self {
         Self::new(self.code, format!("{place}: {}", self.message))
+    }
+
+    /// What [`new`](Self::new) was given.
+    pub(crate) fn into_parts(self) -> (Code, String) {
+        (self.code, self.message)
     }
 
     /// The class of the failure.

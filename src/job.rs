@@ -6,7 +6,7 @@ use crate::bind::JobPath;
 use crate::engine::{self, Monitor, Settings};
 use crate::error::Result;
 use crate::output::OutputOverrides;
-use crate::plan::{self, ParamSource, Plan, Request};
+use crate::plan::{self, ParamSource, Plan, Recipe, Request};
 use crate::report::Report;
 use crate::spec::Spec;
 use crate::tuning::Tuning;
@@ -52,6 +52,11 @@ impl Job {
 
     pub(crate) fn plan(&self, options: &RunOptions) -> Result<Plan> {
         self.compile(&options.request()?)
+    }
+
+    /// What another process needs to make the same plan.
+    pub(crate) fn recipe(&self, options: &RunOptions) -> Result<Recipe> {
+        Ok(Recipe::new(&self.spec, options.request()?))
     }
 
     fn compile(&self, request: &Request) -> Result<Plan> {
@@ -144,6 +149,11 @@ impl RunOptions {
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        Settings { threads: self.threads, memory: self.memory, temp_dir: self.temp_dir.clone() }
+        Settings {
+            threads: self.threads,
+            memory: self.memory,
+            temp_dir: self.temp_dir.clone(),
+            cluster: None,
+        }
     }
 }

@@ -5,7 +5,9 @@
 
 use std::str::FromStr;
 
-#[derive(Debug, Clone, Copy)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Tuning {
     /// About how much input one map task takes.
     pub chunk_bytes: usize,

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Binder, Bound, Param};
 use crate::data::calendar::DAY;
 use crate::data::text::{Pattern, to_text};
@@ -12,7 +14,7 @@ use crate::syntax::{Diagnostic, Located};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct JobPath {
     /// Relative to the working directory, or absolute. `-` is stdin or stdout. A closing `/` stays.
     pub path: PathBuf,

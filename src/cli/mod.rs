@@ -7,6 +7,7 @@ mod init;
 mod preview;
 mod progress;
 mod run;
+mod spark_task;
 mod supervise;
 mod test;
 mod validate;
@@ -48,6 +49,8 @@ enum Command {
     Schema(editor::SchemaArgs),
     Completions(editor::CompletionsArgs),
     Lsp(editor::LspArgs),
+    #[command(hide = true)]
+    SparkTask(spark_task::Args),
 }
 
 /// The whole command, from its arguments to its exit code.
@@ -64,6 +67,7 @@ pub fn main() -> ExitCode {
         Command::Schema(args) => editor::schema(args),
         Command::Completions(args) => editor::completions(args),
         Command::Lsp(args) => editor::lsp(args),
+        Command::SparkTask(args) => spark_task::run(args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let kind = error.downcast_ref::<Error>().map_or(ErrorKind::Environment, Error::kind);

@@ -9,6 +9,8 @@ use super::print_note;
 use super::progress::Bar;
 use super::supervise::{catch_signals, supervise};
 use crate::bind::JobPath;
+use crate::engine::Settings;
+use crate::engine::spark::Cluster;
 use crate::error::{Code, Error, ErrorKind, Result};
 use crate::job::{Job, RunOptions};
 use crate::output::OutputFile;
@@ -22,6 +24,7 @@ Examples:
   keyfold run job.yaml --input 'logs/*.gz' --output out.csv --overwrite
   zcat today.gz | keyfold run job.yaml --input - --output - --quiet
   keyfold run daily.yaml --param day=2026-01-31 --memory 2GiB --report run.json
+  keyfold run job.yaml --engine spark --master spark://head:7077
 
 Exit codes:
   0  done               3  the surroundings      130, 143  SIGINT, SIGTERM
@@ -67,12 +70,20 @@ pub(super) struct Args {
     /// Where the job runs
     #[arg(long, value_enum, default_value_t = Engine::Local)]
     engine: Engine,
+    /// The Spark cluster, such as spark://HOST:7077 or yarn [default: Spark's `spark.master`]
+    #[arg(long, value_name = "URL")]
+    master: Option<String>,
+    /// Set a property of Spark (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    spark_conf: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum Engine {
     /// On this machine's cores
     Local,
+    /// On a Spark cluster, through spark-submit
+    Spark,
 }
 
 #[derive(Debug, Clone)]
@@ -102,7 +113,8 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     let name = job.as_ref().map_or_else(|_| stem(), Job::name);
     let planned = job.and_then(|job| {
         let options = args.options()?;
-        Ok((job.plan(&options)?, options.settings()))
+        let cluster = args.cluster(&job, &options)?;
+        Ok((job.plan(&options)?, Settings { cluster, ..options.settings() }))
     });
 
     let monitor = catch_signals()?;
@@ -147,6 +159,20 @@ impl Args {
             fit.is_ok()
         });
         outcome
+    }
+
+    fn cluster(&self, job: &Job, options: &RunOptions) -> Result<Option<Cluster>> {
+        let flag = match self.engine {
+            Engine::Spark => {
+                let recipe = job.recipe(options)?;
+                return Cluster::new(self.master.clone(), &self.spark_conf, recipe).map(Some);
+            }
+            Engine::Local if self.master.is_some() => "--master",
+            Engine::Local if !self.spark_conf.is_empty() => "--spark-conf",
+            Engine::Local => return Ok(None),
+        };
+        let message = format!("{flag} applies only to Spark; add --engine spark, or remove it");
+        Err(Error::new(Code::InvalidOption, message))
     }
 
     fn options(&self) -> Result<RunOptions> {

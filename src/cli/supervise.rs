@@ -18,6 +18,8 @@ use crate::report::Report;
 const TICK: Duration = Duration::from_millis(100);
 /// How long a run has to notice a signal, before it is taken to be stuck.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// Stopping a Spark application takes longer.
+const PATIENCE_WITH_SPARK: Duration = Duration::from_secs(30);
 /// What a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -41,6 +43,7 @@ pub(super) fn supervise(
     mut bar: Option<Bar>,
 ) -> Result<Report> {
     let (sender, receiver) = mpsc::channel();
+    let patience = if settings.cluster.is_some() { PATIENCE_WITH_SPARK } else { PATIENCE };
     let shared = monitor.clone();
     let job = thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -60,7 +63,7 @@ pub(super) fn supervise(
             Err(RecvTimeoutError::Timeout) => {}
         }
         if let Some(reason) = monitor.stopping()
-            && signalled.get_or_insert_with(Instant::now).elapsed() >= PATIENCE
+            && signalled.get_or_insert_with(Instant::now).elapsed() >= patience
         {
             output::abandon_all();
             return Err(reason);

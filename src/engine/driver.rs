@@ -10,13 +10,13 @@ use super::ledger::Ledger;
 use super::sequencer::Sequencer;
 use super::source::{SortedSource, Source};
 use crate::error::{Code, Error, Result};
-use crate::exec::{Piece, Sink, Target, Worker};
+use crate::exec::{Offset, Piece, Sink, Target, Worker};
 use crate::formats::InputFile;
 use crate::output::OutputWriter;
 use crate::plan::{Plan, Shuffle, Table};
 use crate::report::Phase;
 use crate::steps::{Chain, JoinTables};
-use crate::store::{Sampling, SortedRuns, Sorter, Workspace};
+use crate::store::{SortedRuns, Sorter, Workspace};
 
 /// Each step calls the next, and an expression its operands. Only what is used takes memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -27,6 +27,7 @@ pub(super) struct Driver<'p> {
     monitor: &'p Monitor,
     pool: ThreadPool,
     tables: JoinTables,
+    pub offset: Offset,
 }
 
 /// What the last pass does with its records.
@@ -47,7 +48,14 @@ impl<'p> Driver<'p> {
                 format!("cannot start {} threads: {cause}; lower --threads", space.threads),
             )
         })?;
-        Ok(Self { plan, space, monitor, pool, tables: JoinTables::default() })
+        Ok(Self {
+            plan,
+            space,
+            monitor,
+            pool,
+            tables: JoinTables::default(),
+            offset: Offset::default(),
+        })
     }
 
     /// Reads a table from `files`. The tables before it are loaded.
@@ -71,10 +79,9 @@ impl<'p> Driver<'p> {
             ledger.take_of_table(&table.name, piece)
         })?;
         for (index, _, sorter) in indexes {
+            let rows = self.finish(sorter, allowance)?;
             let (tables, zone) = (&mut self.tables, &self.plan.zone);
-            self.pool.install(|| {
-                tables.add(index, &sorter.finish(allowance)?, allowance, zone, space)
-            })?;
+            self.pool.install(|| tables.add(index, &rows, allowance, zone, space))?;
         }
         ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
         Ok(())
@@ -133,22 +140,35 @@ impl<'p> Driver<'p> {
         sorter: Sorter<'_>,
     ) -> Result<Source<'p>> {
         let is_last = pass + 1 == self.plan.passes.len();
-        let may_keep = if is_last { usize::MAX } else { self.space.resident_bytes() };
-        let sorted = self.pool.install(|| sorter.finish(may_keep))?;
+        let sorted = self.end_pass(pass - 1, sorter)?;
         let parts =
             self.plan.output.as_ref().and_then(|output| output.range_parts()).filter(|_| is_last);
         let cuts =
             parts.map_or(Ok(Vec::new()), |parts| self.cut_into_parts(&sorted, shuffle, parts))?;
+        Ok(self.ranges_of(pass, shuffle, sorted, cuts))
+    }
+
+    /// The rows of the pass numbered `pass`, which leave room for a further sort if one follows.
+    pub fn end_pass(&self, pass: usize, sorter: Sorter<'_>) -> Result<SortedRuns> {
+        let is_last_sort = pass + 2 == self.plan.passes.len();
+        self.finish(sorter, if is_last_sort { usize::MAX } else { self.space.resident_bytes() })
+    }
+
+    pub fn finish(&self, sorter: Sorter<'_>, may_keep: usize) -> Result<SortedRuns> {
+        self.pool.install(|| sorter.finish(may_keep))
+    }
+
+    /// Sorted rows as the source of the pass numbered `pass`. A new part begins at each of `cuts`.
+    pub fn ranges_of(
+        &self,
+        pass: usize,
+        shuffle: &'p Shuffle,
+        sorted: SortedRuns,
+        cuts: Vec<Vec<u8>>,
+    ) -> Source<'p> {
         let ranges = sorted.ranges(shuffle.task_prefix(), &cuts, self.space);
         let fields = &self.plan.passes[pass].input.fields;
-        Ok(Source::Sorted(SortedSource {
-            shuffle,
-            fields,
-            sorted,
-            ranges,
-            cuts,
-            claimed: 0.into(),
-        }))
+        Source::Sorted(SortedSource { shuffle, fields, sorted, ranges, cuts, claimed: 0.into() })
     }
 
     fn cut_into_parts(
@@ -157,12 +177,10 @@ impl<'p> Driver<'p> {
         shuffle: &Shuffle,
         parts: usize,
     ) -> Result<Vec<Vec<u8>>> {
-        let sampling =
-            if matches!(shuffle, Shuffle::Reduce(_)) { Sampling::Groups } else { Sampling::Rows };
-        sorted.quantiles(parts, shuffle.part_prefix(), sampling, self.space)
+        sorted.quantiles(parts, shuffle.part_prefix(), shuffle.part_sampling(), self.space)
     }
 
-    fn run_pass(
+    pub fn run_pass(
         &self,
         source: &Source<'_>,
         chain: &Chain,
@@ -176,7 +194,7 @@ impl<'p> Driver<'p> {
             let _guard = sequencer.guard();
             let mut worker =
                 Worker::new(chain, &self.tables, Sink::new(target, space), &self.plan.zone, space);
-            worker.sample = sample;
+            (worker.sample, worker.offset) = (sample, self.offset);
             let drained = source.drain(&mut worker, &sequencer, self.monitor);
             if let Err(error) =
                 drained.and_then(|succeeded| if succeeded { worker.finish() } else { Ok(()) })
@@ -188,7 +206,7 @@ impl<'p> Driver<'p> {
     }
 }
 
-fn phase_name(plan: &Plan, pass: usize) -> String {
+pub(super) fn phase_name(plan: &Plan, pass: usize) -> String {
     let verb = match pass.checked_sub(1).and_then(|before| plan.passes[before].shuffle.as_ref()) {
         None => return "map".to_owned(),
         Some(Shuffle::Records(_)) => "merge",

@@ -7,12 +7,14 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::sequencer::{Sequencer, Ticket};
 use crate::error::Result;
-use crate::formats::{Chunk, InputFile, Splitter};
+use crate::formats::{Chunk, InputFile, Splitter, Stretch};
 use crate::input::Input;
 
 pub(super) struct FileQueue<'p> {
     input: &'p Input,
     pub files: &'p [InputFile],
+    /// What is read of the only file, if not all of it.
+    stretch: Option<Stretch>,
     state: Mutex<State<'p>>,
     returned: Condvar,
 }
@@ -41,7 +43,17 @@ pub(super) struct Claim<'p> {
 
 impl<'p> FileQueue<'p> {
     pub fn new(input: &'p Input, files: &'p [InputFile]) -> Self {
-        Self { input, files, state: Mutex::default(), returned: Condvar::new() }
+        Self { input, files, stretch: None, state: Mutex::default(), returned: Condvar::new() }
+    }
+
+    pub fn narrowed(self, stretch: Option<Stretch>) -> Self {
+        Self { stretch, ..self }
+    }
+
+    fn open(&self, stream: usize) -> Result<Box<dyn Splitter<'p> + 'p>> {
+        let mut splitter = self.input.open(&self.files[stream])?;
+        self.stretch.map_or(Ok(()), |stretch| splitter.narrow(&stretch))?;
+        Ok(splitter)
     }
 
     /// Reads the next chunk that is free into `buffer`.
@@ -54,8 +66,7 @@ impl<'p> FileQueue<'p> {
         let mut loan = Loan { queue: self, stream, reader: None };
         let ticket = Ticket { stream, task: reader.chunks };
         let mut claim = Claim { ticket, chunk: Ok(None), bytes_read: 0, skipped_lines: 0 };
-        let opened =
-            reader.splitter.take().map_or_else(|| self.input.open(&self.files[stream]), Ok);
+        let opened = reader.splitter.take().map_or_else(|| self.open(stream), Ok);
         claim.chunk = opened.and_then(|mut splitter| {
             let chunk = splitter.next(buffer)?;
             claim.bytes_read = splitter.bytes_read() - reader.bytes;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::OwnedValue;
 use crate::error::{Code, Error, Result};
 use crate::exec::{GroupCount, Piece};
@@ -26,6 +28,18 @@ pub(super) struct Ledger<'p> {
     pub phases: Vec<Phase>,
     /// The records that a trial keeps.
     pub records: Vec<Vec<OwnedValue>>,
+}
+
+/// What another process counted in its share of one pass.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Accounts {
+    input_bytes: u64,
+    input_records: u64,
+    skipped_lines: u64,
+    groups: GroupCount,
+    tally: Tally,
+    pub bad_records: u64,
+    first_bad_records: Vec<BadRecord>,
 }
 
 impl<'p> Ledger<'p> {
@@ -84,6 +98,31 @@ impl<'p> Ledger<'p> {
             None => piece.error.map_or_else(|| self.count_own(&mut piece.tally), Err),
         };
         outcome.map_err(|error| error.at(format_args!("in the table `{table}`")))
+    }
+
+    /// What it has counted in the pass numbered `pass`, less `borne` earlier bad records.
+    pub fn into_accounts(mut self, pass: usize, borne: u64) -> Accounts {
+        let log = self.rejects.as_ref();
+        Accounts {
+            input_bytes: self.input_bytes,
+            input_records: self.input_records,
+            skipped_lines: self.skipped_lines,
+            groups: self.groups,
+            tally: Tally { counters: self.own_counters.counters, ..self.passes.swap_remove(pass) },
+            bad_records: log.map_or(0, |log| log.count() - borne),
+            first_bad_records: log.map_or(Vec::new(), |log| log.first().to_vec()),
+        }
+    }
+
+    /// Takes the accounts of the next share of the pass numbered `pass`.
+    pub fn absorb(&mut self, pass: usize, accounts: Accounts) -> Result<()> {
+        let Accounts { input_bytes, input_records, skipped_lines, groups, tally, .. } = accounts;
+        if let Some(log) = &mut self.rejects {
+            log.absorb(accounts.bad_records, accounts.first_bad_records);
+        }
+        let counts =
+            Piece { input_bytes, input_records, skipped_lines, groups, tally, ..Piece::default() };
+        self.take(pass, counts, None)
     }
 
     /// Judges a limit on the share of bad records, once all the input is read.

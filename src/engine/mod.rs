@@ -12,6 +12,7 @@ mod monitor;
 mod run;
 mod sequencer;
 mod source;
+pub(crate) mod spark;
 mod trial;
 
 pub(crate) use monitor::{Monitor, Progress};

@@ -7,6 +7,7 @@ use super::driver::{Driver, Ending};
 use super::files::FileQueue;
 use super::ledger::Ledger;
 use super::source::Source;
+use super::spark::{self, Cluster};
 use super::{Monitor, machine};
 use crate::error::{Code, Error, Result};
 use crate::output::Staged;
@@ -22,6 +23,8 @@ pub(crate) struct Settings {
     pub threads: Option<usize>,
     pub memory: Option<u64>,
     pub temp_dir: Option<PathBuf>,
+    /// Where the job runs, if not on this machine.
+    pub cluster: Option<Cluster>,
 }
 
 impl Settings {
@@ -58,7 +61,7 @@ pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report
     let started = Instant::now();
     let (space, mut ledger) = (settings.workspace(plan, monitor), Ledger::new(plan));
     let checked = settings.check().and_then(|()| plan.check_stdin());
-    let staged = checked.and_then(|()| stage(plan, &space, monitor, &mut ledger));
+    let staged = checked.and_then(|()| stage(plan, settings, &space, monitor, &mut ledger));
     let mut report = ledger.report(space.spilled_bytes());
 
     // The rejects go first: an output must not appear without the records that it lacks.
@@ -75,10 +78,14 @@ pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report
 
 fn stage(
     plan: &Plan,
+    settings: &Settings,
     space: &Workspace,
     monitor: &Monitor,
     ledger: &mut Ledger<'_>,
 ) -> Result<Staged> {
+    if settings.cluster.is_some() {
+        spark::check_paths(plan)?;
+    }
     let files = plan.input.find_files()?;
     let table_files = plan.tables.iter().map(|table| {
         table
@@ -89,6 +96,10 @@ fn stage(
     let table_files = table_files.collect::<Result<Vec<_>>>()?;
     let output = plan.output.as_ref().expect("the plan of a run is whole");
     let output = output.open(files.len(), &space.budget)?;
+    if let Some(cluster) = &settings.cluster {
+        let job = spark::Run { plan, settings, cluster, space, monitor };
+        return job.stage(files, table_files, output, ledger);
+    }
     ledger.rejects = Some(plan.bad_records.open(true)?);
     ledger.input_files = files.len() as u64;
 

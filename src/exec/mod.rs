@@ -9,4 +9,4 @@ mod worker;
 
 pub(crate) use piece::{GroupCount, Piece};
 pub(crate) use sink::{Sink, Target};
-pub(crate) use worker::{Task, Worker};
+pub(crate) use worker::{Offset, Task, Worker};

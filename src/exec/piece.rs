@@ -1,5 +1,7 @@
 //! What a task hands to the engine.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::OwnedValue;
 use crate::error::Error;
 use crate::output::Fragment;
@@ -34,7 +36,7 @@ impl Piece {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct GroupCount {
     pub count: u64,
     /// The first and the last group, where a group may go on from one task to the next.
@@ -46,8 +48,8 @@ impl GroupCount {
     pub fn extend(&mut self, next: Self) {
         let continues = matches!((&self.ends, &next.ends), (Some([_, last]), Some([first, _])) if last == first);
         self.count += next.count - u64::from(continues);
-        if next.ends.is_some() {
-            self.ends = next.ends;
+        if let Some([first, last]) = next.ends {
+            self.ends = Some([self.ends.take().map_or(first, |[first, _]| first), last]);
         }
     }
 }

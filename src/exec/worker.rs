@@ -21,6 +21,14 @@ pub(crate) struct Worker<'p> {
     space: &'p Workspace,
     /// How many more input records it reads, if it only takes a sample.
     pub sample: Option<u64>,
+    pub offset: Offset,
+}
+
+/// The first stream and the first source of a process that runs only a share of a pass.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Offset {
+    pub stream: usize,
+    pub source: usize,
 }
 
 impl<'p> Worker<'p> {
@@ -31,7 +39,15 @@ impl<'p> Worker<'p> {
         zone: &'p Zone,
         space: &'p Workspace,
     ) -> Self {
-        Self { chain, runner: chain.runner(tables), sink, zone, space, sample: None }
+        Self {
+            chain,
+            runner: chain.runner(tables),
+            sink,
+            zone,
+            space,
+            sample: None,
+            offset: Offset::default(),
+        }
     }
 
     /// Starts a task whose first record will be at `position`. `source` is as the output wants it.
@@ -43,9 +59,9 @@ impl<'p> Worker<'p> {
         hand_over: &'t dyn Fn(Piece) -> Result<()>,
     ) -> Task<'t, 'p> {
         Task {
+            position: Position { stream: self.offset.stream + position.stream, ..position },
+            source: self.offset.source + source,
             worker: self,
-            position,
-            source,
             piece: Piece::default(),
             bad_record_bytes: 0,
             hand_over,
@@ -132,7 +148,7 @@ impl Task<'_, '_> {
             }
             Outcome::Bad(Rejection { origin, step, message }) => {
                 let (source, record) = describe(origin);
-                let record = BadRecord { source, step, error: message, record };
+                let record = BadRecord { source, step: step.into(), error: message, record };
                 *bad_record_bytes += Piece::bad_record_bytes(&record);
                 piece.bad_records.push(record);
                 if *bad_record_bytes < piece_bytes {

@@ -1,11 +1,11 @@
 //! A file's bytes from front to back, decompressed if its name says so.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{InputFile, Location};
+use super::{InputFile, Location, Stretch};
 use crate::error::Result;
 
 /// Its errors become a job's through [`InputFile::read_error`].
@@ -44,9 +44,30 @@ impl ByteStream {
         Ok(Self { reader, bytes_read })
     }
 
+    /// The bytes of a stretch of a file that is not compressed.
+    pub fn of_stretch(file: &InputFile, stretch: &Stretch) -> Result<Self> {
+        let start = stretch.from.offset;
+        let source = open_at(&file.location, start).map_err(|cause| file.read_error(&cause))?;
+        let source = Box::new(source.take(stretch.until.map_or(u64::MAX, |until| until - start)));
+        let counted_before = if stretch.is_first { start } else { 0 };
+        let bytes_read = ByteCount(Arc::new(counted_before.into()));
+        Ok(Self { reader: Box::new(Counted { source, count: bytes_read.clone() }), bytes_read })
+    }
+
     /// It goes on counting after the stream has been moved into another reader.
     pub fn bytes_read(&self) -> &ByteCount {
         &self.bytes_read
+    }
+}
+
+fn open_at(location: &Location, offset: u64) -> io::Result<Box<dyn Read + Send>> {
+    match location {
+        Location::Path(path) => {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start(offset))?;
+            Ok(Box::new(file))
+        }
+        Location::Stdin | Location::Memory(_) => Err(io::ErrorKind::NotSeekable.into()),
     }
 }
 

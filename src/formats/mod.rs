@@ -8,6 +8,7 @@ pub(crate) mod parquet;
 mod reader;
 pub(crate) mod sequence_file;
 mod stored;
+mod stretch;
 pub(crate) mod text_readers;
 mod writer;
 
@@ -18,4 +19,5 @@ pub(crate) use byte_stream::ByteStream;
 pub(crate) use reader::{
     Chunk, InputFile, InputFormat, Location, Origins, ReadLimits, RecordSink, Splitter,
 };
+pub(crate) use stretch::{Bookmark, Stretch};
 pub(crate) use writer::{Assembler, Block, BlockEncoder, OutputFormat};

@@ -8,12 +8,15 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::{Bookmark, Stretch};
 use crate::codec::Codec;
 use crate::data::{Batch, Failure};
 use crate::error::{Code, Error, Result};
 use crate::tuning::Tuning;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct InputFile {
     /// The path as messages and `source` fields show it.
     pub name: String,
@@ -57,11 +60,12 @@ impl InputFile {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Location {
     Path(PathBuf),
     Stdin,
     /// The input of a test in a job file.
+    #[serde(skip)]
     Memory(Arc<[u8]>),
 }
 
@@ -114,6 +118,12 @@ pub(crate) trait Splitter<'p>: Send {
 
     /// The lines that no chunk holds and that are not a header: titles and footers.
     fn skipped_lines(&self) -> u64;
+
+    /// Where the next chunk starts, if reading can be taken up there.
+    fn bookmark(&self) -> Option<Bookmark>;
+
+    /// Reads only a stretch between bookmarks of this file. It comes before the first chunk.
+    fn narrow(&mut self, stretch: &Stretch) -> Result<()>;
 }
 
 pub(crate) trait Chunk {

@@ -10,7 +10,7 @@ use super::args::InputArgs;
 use crate::bind::{Binder, Bound, Declared, Locator, Reported};
 use crate::data::{Batch, Column, Failure, Field, OwnedValue, Schema, Type, Value, Values};
 use crate::error::Result;
-use crate::formats::{Chunk, InputFile, Origins, RecordSink, Splitter};
+use crate::formats::{Bookmark, Chunk, InputFile, Origins, RecordSink, Splitter, Stretch};
 use crate::syntax::Place;
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -157,6 +157,14 @@ impl<'p> Splitter<'p> for Extended<'p, Box<dyn Splitter<'p> + 'p>> {
 
     fn skipped_lines(&self) -> u64 {
         self.inner.skipped_lines()
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.inner.bookmark()
+    }
+
+    fn narrow(&mut self, stretch: &Stretch) -> Result<()> {
+        self.inner.narrow(stretch)
     }
 }
 

@@ -11,6 +11,7 @@ use super::Output;
 use super::commit::{Draft, SUCCESS};
 use super::encoder::{Fragment, PartId, Piece, Spares};
 use super::partition::Partition;
+use super::spread::WrittenPart;
 use crate::error::Result;
 use crate::formats::{Assembler, Block};
 use crate::report::PartSize;
@@ -51,6 +52,8 @@ pub(super) struct Directory<'p> {
     source: usize,
     /// Under `records`: the part that is being filled, and how many records it has.
     filling: (usize, u64),
+    /// Under `records`: how many parts there are, if other processes have written them.
+    counted_parts: usize,
     /// What the open parts hold in memory.
     held: usize,
     /// What they still held after the last round of writing.
@@ -70,6 +73,7 @@ impl<'p> Directory<'p> {
             ended: BTreeMap::new(),
             source: 0,
             filling: (0, 0),
+            counted_parts: 0,
             held: 0,
             held_back: 0,
             most_held: budget.limit() / 4,
@@ -80,6 +84,19 @@ impl<'p> Directory<'p> {
 
     pub fn spares(&self) -> Spares {
         self.spares.clone()
+    }
+
+    pub fn draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    pub fn adopt(&mut self, parts: Vec<WrittenPart>, counted_parts: usize) -> Result<()> {
+        self.counted_parts = counted_parts;
+        for WrittenPart { id, size, parcel } in parts {
+            self.draft.adopt(Some(&size.name), parcel)?;
+            self.ended.insert(id, size);
+        }
+        Ok(())
     }
 
     pub fn append(&mut self, fragment: Fragment) -> Result<()> {
@@ -186,7 +203,7 @@ impl<'p> Directory<'p> {
 
     pub fn finish(mut self) -> Result<(Draft, Vec<PartSize>)> {
         self.end_open_parts()?;
-        for id in (0..self.numbered_parts()).map(PartId::numbered) {
+        for id in (0..self.numbered_parts().max(self.counted_parts)).map(PartId::numbered) {
             if !self.ended.contains_key(&id) {
                 let empty = new_part(self.output, &id);
                 self.end(id, empty)?;
@@ -197,8 +214,12 @@ impl<'p> Directory<'p> {
     }
 }
 
-fn new_part<'p>(output: &'p Output, PartId { folder, number }: &PartId) -> Part<'p> {
-    let name = format!("{folder}{}", output.part_name(*number));
+pub(super) fn part_name(output: &Output, PartId { folder, number }: &PartId) -> String {
+    format!("{folder}{}", output.part_name(*number))
+}
+
+fn new_part<'p>(output: &'p Output, id: &PartId) -> Part<'p> {
+    let name = part_name(output, id);
     Part {
         assembler: output.format.of_files.assembler(),
         unwritten: Vec::new(),

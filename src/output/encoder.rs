@@ -3,6 +3,8 @@
 use std::mem;
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use super::Output;
 use super::commit::locked;
 use super::held::HeldRows;
@@ -47,13 +49,13 @@ pub(crate) struct Fragment {
 
 /// A fragment's records for one part.
 #[derive(Debug)]
-pub(super) struct Piece {
+pub(crate) struct Piece {
     pub part: PartId,
     pub block: Block,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct PartId {
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct PartId {
     /// Empty, or Hive folders that end in `/`.
     pub folder: String,
     pub number: usize,

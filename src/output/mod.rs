@@ -14,15 +14,19 @@ mod held;
 mod hive;
 mod partition;
 mod rejects;
+mod spread;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use args::OutputArgs;
-pub(crate) use commit::OutputFile;
-pub(crate) use encoder::{Encoder, Fragment};
-pub(crate) use rejects::{BadRecords, BadRecordsArgs, RejectLog};
+pub(crate) use commit::{Outpost, OutputFile, Parcel};
+pub(crate) use encoder::{Encoder, Fragment, PartId};
+pub(crate) use rejects::{BadRecords, BadRecordsArgs, RejectLog, RejectsWriter};
+pub(crate) use spread::{Numbering, PartBlock, PartWriter, RecordCounts, WrittenPart};
 pub(crate) use writer::{OutputWriter, Staged};
+
+use serde::{Deserialize, Serialize};
 
 use self::args::{Overwrite, PartitionArgs};
 use self::commit::Draft;
@@ -53,7 +57,7 @@ pub(crate) struct Upstream {
 }
 
 /// What the command line changes.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct OutputOverrides {
     pub path: Option<JobPath>,
     pub overwrite: bool,

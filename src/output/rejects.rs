@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::commit::{OutputFile, locked};
+use super::commit::{Outpost, OutputFile, Parcel, ParcelWriter, locked};
 use crate::bind::{Binder, Bound};
 use crate::codec::Codec;
 use crate::error::{Code, Error, Result};
@@ -109,6 +109,17 @@ impl BadRecords {
         Ok(Self { path: path.transpose()?, max: args.max.clone().unwrap_or_default() })
     }
 
+    /// Whether so many do not fail the job yet.
+    pub fn bears(&self, count: u64) -> bool {
+        !matches!(self.max, Max::Count(max) if count > max)
+    }
+
+    /// Writes the rejects file for a log in another process.
+    pub fn writer<'o>(&self, outpost: &'o Outpost) -> Result<RejectsWriter<'o>> {
+        let codec = self.path.as_ref().and_then(|path| Codec::of_name(&path.to_string_lossy()));
+        Ok(RejectsWriter { file: outpost.create()?, codec })
+    }
+
     /// Starts a run's log. Without `write_file`, `path` is left alone, as tests need.
     pub fn open(&self, write_file: bool) -> Result<RejectLog> {
         let file = self.path.as_ref().filter(|_| write_file).map(|path| {
@@ -170,6 +181,24 @@ impl RejectFile {
     }
 }
 
+pub(crate) struct RejectsWriter<'o> {
+    file: ParcelWriter<'o>,
+    codec: Option<Codec>,
+}
+
+impl RejectsWriter<'_> {
+    pub fn write(&mut self, lines: &[u8]) -> Result<()> {
+        match self.codec {
+            Some(codec) => self.file.write(&codec.member(lines)?),
+            None => self.file.write(lines),
+        }
+    }
+
+    pub fn finish(self) -> Result<Parcel> {
+        self.file.finish()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct RejectLog {
     max: Max,
@@ -207,6 +236,23 @@ impl RejectLog {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Counts records that another process has judged, and keeps the `first` of them.
+    pub fn absorb(&mut self, count: u64, first: Vec<BadRecord>) {
+        self.count += count;
+        self.first.extend(first.into_iter().take(Self::MOST_KEPT - self.first.len()));
+    }
+
+    /// Where another process writes the file. A pipe or a device has no such place.
+    pub fn outpost(&self) -> Option<Outpost> {
+        Some(locked(&self.file).as_ref()?.file.draft()?.outpost())
+    }
+
+    /// Replaces the rejects file with one that was written at its outpost.
+    pub fn publish_parcel(&self, parcel: Parcel) -> Result<()> {
+        let draft = locked(&self.file).take().and_then(|file| file.file.close());
+        draft.map_or(Ok(()), |draft| draft.adopt(None, parcel).and_then(|()| draft.commit()))
     }
 
     pub fn count(&self) -> u64 {

@@ -3,10 +3,11 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::Output;
-use super::commit::{Draft, OutputFile, locked};
+use super::commit::{Draft, Outpost, OutputFile, locked};
 use super::directory::Directory;
 use super::encoder::{Encoder, Fragment, Spares};
 use super::partition::Partition;
+use super::spread::WrittenPart;
 use crate::error::Result;
 use crate::formats::{Assembler, OutputFormat};
 use crate::report::PartSize;
@@ -68,6 +69,36 @@ impl<'p> OutputWriter<'p> {
             spares: directory.spares(),
             sink: Mutex::new(Sink::Directory(Box::new(directory))),
         }
+    }
+
+    /// One that only makes encoders, whose fragments go to other processes.
+    pub fn for_encoders(output: &'p Output) -> Self {
+        let stream = Self::stream(output, &*output.format.of_files, None);
+        Self { partition: &output.partition, ..stream }
+    }
+
+    /// Where other processes write its parts. Stdout, pipes and devices have no such place.
+    pub fn outpost(&self) -> Option<Outpost> {
+        match &*locked(&self.sink) {
+            Sink::Directory(directory) => Some(directory.draft().outpost()),
+            Sink::Stream(stream) => stream.file.as_ref()?.draft().map(Draft::outpost),
+        }
+    }
+
+    /// Finishes with the parts that were written at its outpost, in place of fragments. Under
+    /// `records` there are `counted_parts`, the empty ones included.
+    pub fn adopt(self, mut parts: Vec<WrittenPart>, counted_parts: usize) -> Result<Staged> {
+        let adopted = match &mut *locked(&self.sink) {
+            Sink::Directory(directory) => directory.adopt(parts, counted_parts).map(|()| None)?,
+            Sink::Stream(stream) => {
+                let draft = stream.file.take_if(|_| !parts.is_empty()).and_then(OutputFile::close);
+                draft.zip(parts.pop()).map(|adopted| (adopted, stream.size.name.clone()))
+            }
+        };
+        let Some(((draft, part), name)) = adopted else { return self.finish() };
+        draft.adopt(None, part.parcel)?;
+        let parts = vec![PartSize { name, ..part.size }];
+        Ok(Staged { draft: Some(draft), parts, memory: Vec::new() })
     }
 
     /// One worker's state.

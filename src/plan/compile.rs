@@ -80,7 +80,9 @@ fn bind(
         map_output: Default::default(),
         groups_pass: None,
     };
-    if binder.params.declared.iter().all(|param| param.value.is_some()) {
+    if !request.paths_are_checked
+        && binder.params.declared.iter().all(|param| param.value.is_some())
+    {
         let place = |key: Option<Place>| key.unwrap_or_default();
         let output = place(section(&document.output)?.map(|args| args.place));
         let rejects = place(section(&document.bad_records)?.map(|args| args.place));

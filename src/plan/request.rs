@@ -1,10 +1,12 @@
 //! What the caller of the planner adds to the job file.
 
+use serde::{Deserialize, Serialize};
+
 use crate::bind::JobPath;
 use crate::output::OutputOverrides;
 use crate::tuning::Tuning;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub params: ParamSource,
     /// In place of `input.paths`, unless empty.
@@ -14,9 +16,11 @@ pub(crate) struct Request {
     pub tuning: Tuning,
     /// The part of the job to keep, for a test or a preview.
     pub extent: Extent,
+    /// Whether another process has made sure that the job does not write where it reads.
+    pub paths_are_checked: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) enum ParamSource {
     /// The job is only checked, so its params need no values.
     #[default]
@@ -25,7 +29,7 @@ pub(crate) enum ParamSource {
     Given { values: Vec<(String, String)>, use_env: bool },
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
     /// Whether records enter after the first `map`.
     pub skip_first_map: bool,

@@ -3,6 +3,7 @@
 use crate::aggregates::{Lanes, Scan};
 use crate::data::{Field, Schema};
 use crate::key::{KeyPart, KeyPrefix, RowLayout, Ties};
+use crate::store::Sampling;
 
 #[derive(Debug)]
 pub(crate) enum Shuffle {
@@ -102,6 +103,11 @@ impl Shuffle {
             Self::Reduce(lanes) => &lanes.group_prefix,
             Self::Scan(scan) => &scan.group_prefix,
         }
+    }
+
+    /// What the parts hold equally many of under `partition: {range: N}`.
+    pub fn part_sampling(&self) -> Sampling {
+        if matches!(self, Self::Reduce(_)) { Sampling::Groups } else { Sampling::Rows }
     }
 
     /// Rows that share this have to go to one part under `partition: {range: N}`.

@@ -1,16 +1,19 @@
 //! A bad record, as messages, reports and the rejects file show it.
 
+use std::borrow::Cow;
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 use crate::data::excerpt;
 use crate::data::text::write_json_string;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct BadRecord {
     /// The file and line. A record that a `key` or `reduce` made has none.
     pub source: Option<(String, u64)>,
     /// The step's name, or `input`.
-    pub step: &'static str,
+    pub step: Cow<'static, str>,
     pub error: String,
     /// The input text, or without a source the record as JSON.
     pub record: String,
@@ -29,7 +32,7 @@ impl BadRecord {
             None => out.extend_from_slice(b"{\"file\":null,\"line\":null"),
         }
         let members: [(&[u8], &str); 3] = [
-            (b",\"step\":", self.step),
+            (b",\"step\":", &self.step),
             (b",\"error\":", &self.error),
             (b",\"record\":", &self.record),
         ];
@@ -46,7 +49,7 @@ impl BadRecord {
         let (kept, cut) = self.record.split_at(self.record.floor_char_boundary(MOST_BYTES));
         Self {
             source: self.source.clone(),
-            step: self.step,
+            step: self.step.clone(),
             error: self.error.clone(),
             record: format!("{kept}{}", if cut.is_empty() { "" } else { "…" }),
         }

@@ -125,7 +125,7 @@ fn bad_records(first: &[BadRecord], count: u64) -> String {
         vec![
             code(&file.unwrap_or_default()),
             number(&line),
-            name(bad.step),
+            name(&bad.step),
             text(&bad.error),
             code(&bad.record),
         ]

@@ -9,6 +9,8 @@ mod summary;
 pub(crate) use bad_record::BadRecord;
 pub(crate) use forms::ReportForm;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Error;
 
 /// The counters that every run has, in the order in which they are shown.
@@ -83,7 +85,7 @@ pub(crate) struct StepFlow {
     pub records_out: u64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct PartSize {
     /// Its path within the output.
     pub name: String,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Code, Error, Result};
 
 /// How many values a counter with `by` may have.
@@ -24,7 +26,7 @@ impl CounterName {
 }
 
 /// What a chain has counted.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
     /// The records that entered the chain, less the input's bad ones, then those that left each
     /// written step.

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::radix::RadixSort;
 use super::run::{Cursor, Run, Stop};
-use super::{SortedRuns, Workspace};
+use super::{Sample, Sampling, SortedRuns, Workspace};
 use crate::error::Result;
 use crate::key::{KeyPrefix, Rows};
 
 /// Seeking in every run is paid once for each range, and a range's output waits for its turn.
 const MOST_WINDOWS_PER_RANGE: usize = 6;
 const SAMPLES_PER_PART: usize = 256;
-const MOST_SAMPLES: usize = 1 << 16;
 
 /// The keys from its first window's lower bound up to, but without, `upper`.
 #[derive(Debug, Clone)]
@@ -49,13 +46,6 @@ impl KeyRange {
         let weight = runs.iter().map(Run::weight).sum();
         Self { window_starts: starts.into_keys().collect(), upper: None, weight }
     }
-}
-
-/// What the parts of a total order are to hold equally many of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sampling {
-    Rows,
-    Groups,
 }
 
 impl SortedRuns {
@@ -100,58 +90,19 @@ impl SortedRuns {
         sampling: Sampling,
         space: &Workspace,
     ) -> Result<Vec<Vec<u8>>> {
-        let wanted = parts.saturating_mul(SAMPLES_PER_PART).clamp(MOST_SAMPLES / 16, MOST_SAMPLES);
-        let samples = self.sample(wanted, group, sampling, space)?;
-        let (mut cuts, mut left, mut filled) = (Vec::new(), samples.len(), 0);
-        for equal in samples.chunk_by(|a, b| a == b) {
-            // Each part aims at an equal share of what is left, so a huge group costs one part.
-            let parts_left = parts - cuts.len();
-            if parts_left > 1 && filled > 0 && (2 * filled + equal.len()) * parts_left > 2 * left {
-                cuts.push(equal[0].clone());
-                (left, filled) = (left - filled, 0);
-            }
-            filled += equal.len();
-        }
-        Ok(cuts)
-    }
-
-    /// The groups of the rows with the lowest hashes, sorted. That is an even sample, whatever the
-    /// order of the input, and all of a small one.
-    fn sample(
-        &self,
-        wanted: usize,
-        group: &KeyPrefix,
-        sampling: Sampling,
-        space: &Workspace,
-    ) -> Result<Vec<Vec<u8>>> {
-        let (mut lowest, mut block) = (BTreeMap::new(), Rows::default());
-        let (mut seen, mut ceiling, mut bytes) = (0u64, u64::MAX, 0);
+        let wanted =
+            parts.saturating_mul(SAMPLES_PER_PART).clamp(Sample::MOST_KEYS / 16, Sample::MOST_KEYS);
+        let mut sample = Sample::new(sampling, wanted, space.worker_bytes(), 0);
+        let mut block = Rows::default();
         for run in &self.runs {
             let mut cursor = Cursor::seek(run, &[])?;
             while cursor.copy_some(&Stop::new(None), &mut block)? {
                 space.check_cancelled()?;
-                for key in block.all().keys() {
-                    seen += 1;
-                    let hash = match sampling {
-                        Sampling::Rows => xxh3_64(&seen.to_le_bytes()),
-                        Sampling::Groups => xxh3_64(group.of(key)),
-                    };
-                    if hash >= ceiling || lowest.contains_key(&hash) {
-                        continue;
-                    }
-                    bytes += lowest.entry(hash).or_insert(group.of(key).to_vec()).len();
-                    if (lowest.len() > wanted || bytes > space.worker_bytes())
-                        && let Some((highest, dropped)) = lowest.pop_last()
-                    {
-                        (ceiling, bytes) = (highest, bytes - dropped.len());
-                    }
-                }
+                sample.offer(block.all(), group);
                 block.clear();
             }
         }
-        let mut samples: Vec<_> = lowest.into_values().collect();
-        samples.sort_unstable();
-        Ok(samples)
+        Ok(sample.cuts(parts))
     }
 }
 

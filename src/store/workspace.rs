@@ -73,7 +73,7 @@ impl Workspace {
         self.spilled.load(Relaxed)
     }
 
-    pub(super) fn count_spilled(&self, bytes: usize) {
+    pub fn count_spilled(&self, bytes: usize) {
         self.spilled.fetch_add(bytes as u64, Relaxed);
     }
 

@@ -11,7 +11,9 @@ use crate::data::json::Segment;
 use crate::data::{Type, excerpt};
 use crate::error::{Error, Result};
 use crate::formats::stored::{Address, Member, StoredFields};
-use crate::formats::{Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter};
+use crate::formats::{
+    Bookmark, Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter, Stretch,
+};
 use crate::syntax::nearest;
 
 /// Each piece of a row group reads its dictionaries and steps over the pages before it.
@@ -41,7 +43,15 @@ impl InputFormat for ParquetReader {
         let selected = self.fields.members.iter().map(|member| select(&file, member));
         let selected = selected.collect::<Result<_>>()?;
         let shared = Arc::new(Shared { reader: self, file, selected });
-        Ok(Box::new(RowGroups { shared, group: 0, row: 0, rows_given: 0, is_done: false }))
+        Ok(Box::new(RowGroups {
+            shared,
+            group: 0,
+            row: 0,
+            rows_given: 0,
+            is_done: false,
+            bytes_before: 0,
+            until: None,
+        }))
     }
 }
 
@@ -122,11 +132,17 @@ struct RowGroups<'p> {
     row: usize,
     rows_given: u64,
     is_done: bool,
+    /// Where only a stretch is read: the bytes that others count, and the row that it ends at.
+    bytes_before: u64,
+    until: Option<u64>,
 }
 
 impl<'p> Splitter<'p> for RowGroups<'p> {
     fn next(&mut self, _buffer: &mut Vec<u8>) -> Result<Option<Box<dyn Chunk + 'p>>> {
         let Shared { reader, file, selected } = &*self.shared;
+        if self.until.is_some_and(|until| self.rows_given >= until) {
+            return Ok(None);
+        }
         while let Some(group) = file.metadata.row_groups().get(self.group) {
             let rows = group.num_rows() as usize;
             if self.row == rows {
@@ -155,11 +171,22 @@ impl<'p> Splitter<'p> for RowGroups<'p> {
         let ParquetFile { size, metadata, .. } = &self.shared.file;
         let all_rows = metadata.file_metadata().num_rows().max(1) as f64;
         let share = (self.rows_given as f64 / all_rows).min(1.0);
-        if self.is_done { *size } else { (*size as f64 * share) as u64 }
+        (if self.is_done { *size } else { (*size as f64 * share) as u64 }) - self.bytes_before
     }
 
     fn skipped_lines(&self) -> u64 {
         0
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        Some(Bookmark { offset: self.rows_given, ..Bookmark::default() })
+    }
+
+    /// A chunk costs nothing until it is decoded.
+    fn narrow(&mut self, stretch: &Stretch) -> Result<()> {
+        while self.rows_given < stretch.from.offset && self.next(&mut Vec::new())?.is_some() {}
+        (self.bytes_before, self.until) = (self.bytes_read(), stretch.until);
+        Ok(())
     }
 }
 

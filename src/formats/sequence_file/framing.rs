@@ -11,7 +11,7 @@ use super::window::{Window, invalid};
 use super::wire::Cursor;
 use crate::codec::Codec;
 use crate::error::{Error, Result};
-use crate::formats::{InputFile, ReadLimits};
+use crate::formats::{Bookmark, InputFile, ReadLimits};
 
 /// What a block may hold beside its largest record. Hadoop's blocks end past 1 MB by default.
 const BLOCK_ALLOWANCE: usize = 64 << 20;
@@ -46,6 +46,18 @@ impl<'p, R: Read> Framer<'p, R> {
         window.finish(&mut read_ahead);
         let next = Span { file, limits, compression: header.compression, first: 1 };
         Ok(Self { stream, read_ahead, header, next, fault: None })
+    }
+
+    /// Where the next span starts, if the stream has given `bytes_read`.
+    pub fn bookmark(&self, bytes_read: u64) -> Bookmark {
+        let offset = bytes_read - self.read_ahead.len() as u64;
+        Bookmark { offset, line: self.next.first, after_cr: false }
+    }
+
+    /// Goes on with a stream that starts at `from`.
+    pub fn resume(&mut self, stream: R, from: Bookmark) {
+        (self.stream, self.next.first) = (stream, from.line);
+        self.read_ahead.clear();
     }
 
     pub fn next(&mut self, buffer: &mut Vec<u8>) -> Result<Option<Span<'p>>> {

@@ -14,7 +14,9 @@ use crate::data::{Column, Failure, Field, Type, Value, Values, excerpt};
 use crate::error::Result;
 use crate::formats::byte_stream::ByteCount;
 use crate::formats::stored::{Address, Scratch, Stored, StoredFields, write_hex};
-use crate::formats::{ByteStream, Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter};
+use crate::formats::{
+    Bookmark, ByteStream, Chunk, InputFile, InputFormat, ReadLimits, RecordSink, Splitter, Stretch,
+};
 use crate::syntax::Diagnostic;
 
 #[derive(Debug)]
@@ -155,6 +157,17 @@ impl<'p> Splitter<'p> for Spans<'p> {
 
     fn skipped_lines(&self) -> u64 {
         0
+    }
+
+    fn bookmark(&self) -> Option<Bookmark> {
+        self.decoder.file.codec().is_none().then(|| self.framer.bookmark(self.bytes_read.get()))
+    }
+
+    fn narrow(&mut self, stretch: &Stretch) -> Result<()> {
+        let stream = ByteStream::of_stretch(self.decoder.file, stretch)?;
+        self.bytes_read = stream.bytes_read().clone();
+        self.framer.resume(stream, stretch.from);
+        Ok(())
     }
 }
 

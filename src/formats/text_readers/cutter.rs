@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::line_ends;
 use super::margins::Margins;
@@ -11,10 +11,13 @@ use super::piece::{Piece, tar_archive};
 use super::{TextSettings, TextStream};
 use crate::error::{Error, Result};
 use crate::formats::byte_stream::ByteCount;
-use crate::formats::{Chunk, InputFile, ReadLimits, Splitter};
+use crate::formats::{Bookmark, ByteStream, Chunk, InputFile, ReadLimits, Splitter, Stretch};
 
 /// What a format knows of where its records end.
 pub(super) trait Framer<'p>: Send {
+    /// Whether it can start at any record, having seen none before.
+    const STARTS_ANYWHERE: bool = true;
+
     /// Says how much of the window is whole records. What it leaves starts the next window.
     fn frame(&mut self, window: Window<'_>) -> Frame;
 
@@ -87,6 +90,8 @@ pub(super) struct Cutter<'p> {
     pub encoding: &'static Encoding,
     source: Source<'p>,
     bytes_read: ByteCount,
+    /// Where in the text the next read starts.
+    offset: u64,
     /// How the reading ended, once it has. An error waits until the records before it are out.
     ending: Option<Result<()>>,
     /// What was read after the last piece.
@@ -101,7 +106,7 @@ pub(super) struct Cutter<'p> {
 
 impl<'p> Cutter<'p> {
     pub fn open(file: &'p InputFile, settings: &TextSettings) -> Result<Self> {
-        let TextStream { reader, encoding, bytes_read } =
+        let TextStream { reader, encoding, bytes_read, bom } =
             TextStream::open(file, settings.encoding)?;
         let source = match (settings.skip_lines, settings.skip_footer) {
             (0, 0) => Source::Whole(reader),
@@ -113,6 +118,7 @@ impl<'p> Cutter<'p> {
             encoding,
             source,
             bytes_read,
+            offset: bom as u64,
             ending: None,
             tail: Vec::new(),
             line: settings.skip_lines.saturating_add(1),
@@ -174,7 +180,7 @@ impl<'p> Cutter<'p> {
         while length < wanted && self.ending.is_none() {
             match self.read(&mut buffer[length..wanted]) {
                 Ok(0) => self.ending = Some(Ok(())),
-                Ok(more) => length += more,
+                Ok(more) => (length, self.offset) = (length + more, self.offset + more as u64),
                 Err(error) => self.ending = Some(Err(error)),
             }
             if is_hasty {
@@ -300,5 +306,30 @@ impl<'p, F: Framer<'p>> Splitter<'p> for TextSplitter<'p, F> {
             Source::Whole(_) => self.cutter.titles,
             Source::Trimmed(margins) => self.cutter.titles + margins.skipped(),
         }
+    }
+
+    /// Offsets in the text are those in the file only if nothing stands between them.
+    fn bookmark(&self) -> Option<Bookmark> {
+        let Cutter { file, encoding, source, offset, tail, line, after_cr, .. } = &self.cutter;
+        let is_direct =
+            file.codec().is_none() && *encoding == UTF_8 && matches!(source, Source::Whole(_));
+        let offset = offset - tail.len() as u64;
+        (F::STARTS_ANYWHERE && is_direct).then_some(Bookmark {
+            offset,
+            line: *line,
+            after_cr: *after_cr,
+        })
+    }
+
+    fn narrow(&mut self, stretch: &Stretch) -> Result<()> {
+        let cutter = &mut self.cutter;
+        let stream = ByteStream::of_stretch(cutter.file, stretch)?;
+        cutter.bytes_read = stream.bytes_read().clone();
+        (cutter.source, cutter.ending) = (Source::Whole(Box::new(stream)), None);
+        cutter.tail.clear();
+        Bookmark { offset: cutter.offset, line: cutter.line, after_cr: cutter.after_cr } =
+            stretch.from;
+        cutter.titles *= u64::from(stretch.is_first);
+        Ok(())
     }
 }

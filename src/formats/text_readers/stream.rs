@@ -34,6 +34,8 @@ pub(crate) struct TextStream {
     /// The encoding that the file is read in.
     pub encoding: &'static Encoding,
     pub bytes_read: ByteCount,
+    /// The length of the byte order mark.
+    pub bom: usize,
 }
 
 impl TextStream {
@@ -50,7 +52,7 @@ impl TextStream {
             true => Box::new(bytes),
             false => Box::new(Transcoder::new(bytes, encoding)),
         };
-        Ok(Self { reader, encoding, bytes_read })
+        Ok(Self { reader, encoding, bytes_read, bom })
     }
 }
 

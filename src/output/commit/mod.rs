@@ -2,6 +2,7 @@
 //! target's name in one step.
 
 mod disk;
+mod outpost;
 mod staging;
 mod target;
 #[cfg(test)]
@@ -13,6 +14,8 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(super) use outpost::ParcelWriter;
+pub(crate) use outpost::{Outpost, Parcel};
 pub(super) use staging::remove_all_staging;
 
 use self::staging::Staging;
@@ -191,6 +194,10 @@ impl OutputFile {
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         disk::write(&mut self.file, bytes).map_err(|cause| write_failure(&self.name, &cause))
+    }
+
+    pub(super) fn draft(&self) -> Option<&Draft> {
+        self.draft.as_ref()
     }
 
     /// What is left to commit.

@@ -63,6 +63,8 @@ struct JsonFramer<'p> {
 }
 
 impl<'p> Framer<'p> for JsonFramer<'p> {
+    const STARTS_ANYWHERE: bool = false;
+
     fn frame(&mut self, window: Window<'_>) -> Frame {
         let in_piece = |at: usize| (window.start + at) as u32;
         let record = |span: Range<usize>| self.spans.push(in_piece(span.start)..in_piece(span.end));

@@ -1,0 +1,186 @@
+"""Gives the stages of a keyfold run to Spark. It moves blocks of bytes, and looks into none.
+
+keyfold writes `stage-N` into the folder that is this program's argument, and reads `results-N`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import itertools
+import json
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+from urllib.parse import quote_from_bytes
+
+from pyspark import RDD, SparkConf, SparkContext, SparkFiles
+
+# An address from 0 is a partition. frames.rs describes the others.
+RESULT, ASIDE, FAILURE, END, ORDER = -1, -2, -3, -4, -5
+HEADER = "<iQ"
+POLL_SECONDS = 0.005
+
+Frame = tuple[int, bytes]
+
+
+def read_frames(stream: IO[bytes]) -> Iterator[Frame]:
+    size = struct.calcsize(HEADER)
+    while len(header := stream.read(size)) == size:
+        address, length = struct.unpack(HEADER, header)
+        if address == END:
+            return
+        yield address, stream.read(length)
+
+
+def write_frames(stream: IO[bytes], frames: Iterable[Frame]) -> None:
+    for address, block in itertools.chain(frames, [(END, b"")]):
+        stream.write(struct.pack(HEADER, address, len(block)))
+        stream.write(block)
+    stream.flush()
+
+
+class Tasks(NamedTuple):
+    """The tasks of one stage, as the executors get them."""
+
+    binary: str
+    variables: dict[str, str]
+    briefing: bytes
+    orders: dict[int, bytes]
+
+    def run(self, partition: int, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """What the task of a partition makes of its blocks. Its result starts with the partition's number."""
+        blocks = (frame for frame in frames if frame[0] != RESULT)
+        if partition not in self.orders:
+            yield from (frame for frame in blocks if frame[0] == ASIDE)
+            return
+        orders = [(ORDER, self.briefing), (ORDER, self.orders[partition])]
+        for address, block in self.pipe(itertools.chain(orders, blocks)):
+            yield address, (struct.pack(">I", partition) + block if address == RESULT else block)
+
+    def pipe(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        command, variables = [SparkFiles.get(self.binary), "spark-task"], os.environ | self.variables
+        with tempfile.TemporaryFile() as printed:
+            task = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=printed, env=variables
+            )
+            assert task.stdin and task.stdout
+            errors: list[BaseException] = []
+            feeder = threading.Thread(target=feed, args=(task.stdin, frames, errors), daemon=True)
+            feeder.start()
+            failure = ""
+            try:
+                for address, block in read_frames(task.stdout):
+                    if address == FAILURE:
+                        failure = f" keyfold-failure:{quote_from_bytes(block)}"
+                    else:
+                        yield address, block
+                status = task.wait()
+            finally:
+                task.kill()
+                task.wait()
+                task.stdout.close()
+            feeder.join()
+            with contextlib.suppress(BrokenPipeError):
+                task.stdin.close()
+            if errors:
+                raise errors[0]
+            if status != 0:
+                printed.seek(0)
+                said = " ".join(printed.read().decode(errors="replace").split())
+                raise RuntimeError(f"a task ended with status {status}: {said}{failure}")
+
+
+def feed(stream: IO[bytes], frames: Iterable[Frame], errors: list[BaseException]) -> None:
+    try:
+        write_frames(stream, frames)
+    except BrokenPipeError:
+        # The task needed no more, and its status says why.
+        for _ in frames:
+            pass
+    except BaseException as error:
+        errors.append(error)
+        with contextlib.suppress(BrokenPipeError):
+            stream.close()
+
+
+def results_among(frames: Iterable[Frame]) -> list[bytes]:
+    return [block for address, block in frames if address == RESULT]
+
+
+class Application:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings: dict[str, Any] = json.loads((folder / "settings.json").read_bytes())
+        conf = SparkConf().setAppName(self.settings["name"]).setAll(self.settings["properties"])
+        self.spark = SparkContext(conf=conf)
+        self.spark.addFile(Path(self.settings["binary"]).as_uri())
+        self.shuffles: dict[int, RDD[Frame]] = {}
+
+    def serve(self) -> None:
+        cpus = int(float(self.spark.getConf().get("spark.task.cpus", "1")))
+        with publishing(self.folder / "ready") as file:
+            file.write(json.dumps({"cores": self.spark.defaultParallelism, "cpus_per_task": cpus}).encode())
+        for number in itertools.count(1):
+            stage = self.folder / f"stage-{number}"
+            while not stage.exists():
+                time.sleep(POLL_SECONDS)
+            with stage.open("rb") as file:
+                (_, header), (_, briefing), *orders = read_frames(file)
+            tasks = Tasks(Path(self.settings["binary"]).name, self.settings["variables"], briefing, dict(orders))
+            results = self.run(number, tasks, **json.loads(header))
+            with publishing(self.folder / f"results-{number}") as file:
+                write_frames(file, ((RESULT, result[4:]) for result in sorted(results)))
+
+    def run(self, number: int, tasks: Tasks, name: str, input: int | None, partitions: int | None) -> list[bytes]:
+        """Runs a stage. Its shuffle has one more partition, for the results and what is set aside."""
+        self.spark.setJobDescription(name)
+        blocks = self.spark.parallelize([], max(tasks.orders) + 1) if input is None else self.shuffles[input]
+        made = blocks.mapPartitionsWithIndex(tasks.run)
+        if partitions is None:
+            return self.spark.runJob(made, results_among, list(tasks.orders))
+        aside = partitions
+        self.shuffles[number] = made.partitionBy(aside + 1, lambda address: aside if address < 0 else address)
+        return self.spark.runJob(self.shuffles[number], results_among, [aside])
+
+
+@contextlib.contextmanager
+def publishing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that keyfold sees only once it is whole."""
+    draft = path.with_suffix(".draft")
+    with draft.open("wb") as file:
+        yield file
+    draft.rename(path)
+
+
+def leave_with_keyfold(folder: Path) -> None:
+    """Spark stops the application when this process ends."""
+    with contextlib.suppress(OSError), (folder / "alive").open("r+b") as alive:
+        fcntl.flock(alive, fcntl.LOCK_EX)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def main(folder: Path) -> None:
+    watch = threading.Thread(target=leave_with_keyfold, args=(folder,), daemon=True)
+    watch.start()
+    try:
+        Application(folder).serve()
+    except Exception as error:
+        traceback.print_exc()
+        with publishing(folder / "failure") as file:
+            file.write(str(error).encode(errors="replace"))
+        watch.join()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

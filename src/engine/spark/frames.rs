@@ -1,0 +1,74 @@
+//! What passes to and from `driver.py`: blocks of bytes, each after its address and its length.
+
+use std::io::{self, Read, Write};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Code, Error, Result};
+
+/// From 0 it is a partition. `driver.py` knows the others by the same names.
+pub(super) type Address = i32;
+
+/// What a task has to tell the driver.
+pub(super) const RESULT: Address = -1;
+/// Lines of the rejects file, which are passed on from stage to stage until it is written.
+pub(super) const ASIDE: Address = -2;
+/// An error that another attempt may not meet.
+pub(super) const FAILURE: Address = -3;
+/// The end of a task's input. Without it, input that was cut short would pass for whole.
+pub(super) const END: Address = -4;
+/// What a stage, or a task, is to do.
+pub(super) const ORDER: Address = -5;
+
+pub(super) fn write(out: &mut impl Write, address: Address, pieces: &[&[u8]]) -> io::Result<()> {
+    let length = pieces.iter().map(|piece| piece.len() as u64).sum::<u64>();
+    out.write_all(&address.to_le_bytes())?;
+    out.write_all(&length.to_le_bytes())?;
+    pieces.iter().try_for_each(|piece| out.write_all(piece))
+}
+
+/// The next block, or `None` at the [`END`].
+pub(super) fn read(input: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
+    let (mut address, mut length) = ([0; 4], [0; 8]);
+    input.read_exact(&mut address)?;
+    input.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    let mut block = Vec::with_capacity(length.min(1 << 20) as usize);
+    if (input.take(length).read_to_end(&mut block)? as u64) < length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok((Address::from_le_bytes(address) != END).then_some(block))
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    // Nothing else in an order or a result can fail to be encoded.
+    let message = "--engine spark needs paths that are valid UTF-8; rename the file or folder";
+    postcard::to_stdvec(value).map_err(|_| Error::new(Code::InvalidOption, message))
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|_| damaged())
+}
+
+pub(super) fn damaged() -> Error {
+    Error::new(Code::Io, "a block came through Spark damaged")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn input_that_is_cut_short_is_an_error() {
+        let mut bytes = Vec::new();
+        write(&mut bytes, 3, &[b"ro", b"ws"]).unwrap();
+        write(&mut bytes, END, &[]).unwrap();
+        for length in 0..=bytes.len() {
+            let mut input = &bytes[..length];
+            let blocks: io::Result<Vec<_>> =
+                std::iter::from_fn(|| read(&mut input).transpose()).collect();
+            assert_eq!(blocks.ok(), (length == bytes.len()).then(|| vec![b"rows".to_vec()]));
+        }
+    }
+}

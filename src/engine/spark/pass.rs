@@ -1,0 +1,196 @@
+//! A task's share of a pass, which the local driver runs.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::exchange::{Inbox, Outbox, receive};
+use super::frames::{self, ASIDE, Address, decode, encode};
+use super::orders::{Goal, Outcome, Product, Share};
+use super::shares::cut_rule;
+use super::task::Task;
+use crate::engine::driver::Driver;
+use crate::engine::files::FileQueue;
+use crate::engine::ledger::Ledger;
+use crate::engine::source::Source;
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Offset, Piece, Target};
+use crate::formats::Block;
+use crate::output::{Fragment, OutputWriter, PartBlock, PartWriter};
+use crate::plan::Shuffle;
+use crate::store::{Merger, Sample, Sorter};
+
+/// How long the keys of a sample may be, on average.
+pub(super) const SAMPLE_KEY_BYTES: usize = 1 << 10;
+
+/// Where the pieces of a share go.
+struct Clerk<'a, 'p> {
+    share: &'a Share,
+    ledger: Ledger<'p>,
+    outbox: &'a mut Outbox,
+    lists_rejects: bool,
+}
+
+impl Clerk<'_, '_> {
+    /// Accounts for a piece, and gives back its output.
+    fn take(&mut self, mut piece: Piece) -> Result<Option<Fragment>> {
+        if self.lists_rejects && !piece.bad_records.is_empty() {
+            let mut lines = Vec::new();
+            piece.bad_records.iter().for_each(|record| record.write_json_line(&mut lines));
+            let label = [self.share.pass, self.share.index].map(usize::to_be_bytes);
+            self.outbox.send_message(ASIDE, label.as_flattened(), &lines)?;
+        }
+        let fragment = piece.fragment.take();
+        self.ledger.take(self.share.pass, piece, None).map(|()| fragment)
+    }
+
+    /// Sends a block to the one of so many `writers` that writes its part.
+    fn send(&mut self, PartBlock { part, block }: PartBlock, writers: usize) -> Result<()> {
+        let writer = (xxh3_64(part.folder.as_bytes()) as usize % writers + part.number) % writers;
+        let label = [&encode(&part)?[..], &self.share.index.to_be_bytes()].concat();
+        let mut message = block.bytes;
+        message.extend(block.records.to_le_bytes());
+        self.outbox.send_message(writer as Address, &label, &message)
+    }
+}
+
+/// The block that [`Clerk::send`] sent.
+pub(super) fn part_block(label: &[u8], mut message: Vec<u8>) -> Result<PartBlock> {
+    let (bytes, records) = message.split_last_chunk().ok_or_else(frames::damaged)?;
+    let records = u64::from_le_bytes(*records);
+    message.truncate(bytes.len());
+    Ok(PartBlock { part: decode(label)?, block: Block { bytes: message, records } })
+}
+
+impl<'p> Task<'p> {
+    /// A fault of the surroundings is an error here, and any other is in the outcome.
+    pub fn run_share(
+        &self,
+        share: Share,
+        inbox: &mut Inbox,
+        outbox: &mut Outbox,
+    ) -> Result<Outcome> {
+        let (mut ledger, mut log) = (Ledger::new(self.plan), self.plan.bad_records.open(false)?);
+        log.absorb(share.borne, Vec::new());
+        ledger.rejects = Some(log);
+        let lists_rejects = self.shipment.rejects.is_some();
+        let mut clerk = Clerk { share: &share, ledger, outbox, lists_rejects };
+        let (product, error) = match self.produce(&mut clerk, inbox) {
+            Ok(product) => (product, None),
+            Err(error) => match error.kind() {
+                ErrorKind::Data => (Product::default(), Some(error)),
+                ErrorKind::MissingInput => (Product::default(), Some(error.at("on an executor"))),
+                _ => return Err(error),
+            },
+        };
+        let accounts = clerk.ledger.into_accounts(share.pass, share.borne);
+        Ok(Outcome { accounts, error: error.map(|error| error.into_parts()), product })
+    }
+
+    fn produce(&self, clerk: &mut Clerk<'_, 'p>, inbox: &mut Inbox) -> Result<Product> {
+        let (share, space) = (clerk.share, self.space);
+        let mut driver = Driver::new(self.plan, space, self.monitor)?;
+        self.load_tables(&mut driver, clerk)?;
+        driver.offset = Offset { stream: share.stream, source: share.source };
+        let before = share.pass.checked_sub(1).map(|before| &self.plan.passes[before]);
+        let source = match before.and_then(|before| before.shuffle.as_ref()) {
+            None => Source::Files(
+                FileQueue::new(&self.plan.input, &share.files).narrowed(share.stretch),
+            ),
+            Some(shuffle) => {
+                let sorter = Sorter::new(space, space.run_bytes(false), shuffle.limit());
+                receive(inbox, &sorter)?;
+                driver.ranges_of(
+                    share.pass,
+                    shuffle,
+                    driver.end_pass(share.pass - 1, sorter)?,
+                    Vec::new(),
+                )
+            }
+        };
+        match (&self.plan.passes[share.pass].shuffle, &share.goal) {
+            (Some(shuffle), &Goal::Shuffle { sample_keys }) => {
+                self.shuffle(&driver, source, shuffle, sample_keys, clerk)
+            }
+            _ => self.end(&driver, &source, clerk),
+        }
+    }
+
+    /// Each share loads the tables that its pass joins. The very first loads them all, and it
+    /// alone counts what their steps count.
+    fn load_tables(&self, driver: &mut Driver<'_>, clerk: &mut Clerk<'_, 'p>) -> Result<()> {
+        let is_first = (clerk.share.pass, clerk.share.index) == (0, 0);
+        let mut wanted = self.plan.passes[clerk.share.pass].chain.table_indexes();
+        let mut tables: Vec<_> = self.plan.tables.iter().zip(&self.shipment.table_files).collect();
+        tables.reverse();
+        tables.retain(|(table, _)| {
+            let is_wanted = is_first || wanted.iter().any(|index| index.table == table.name);
+            wanted.extend(table.chain.table_indexes().into_iter().filter(|_| is_wanted));
+            is_wanted
+        });
+        let mut uncounted = Ledger::new(self.plan);
+        let ledger = if is_first { &mut clerk.ledger } else { &mut uncounted };
+        tables.iter().rev().try_for_each(|(table, files)| driver.load_table(table, files, ledger))
+    }
+
+    /// Sorts the share's rows, and leaves them in the shuffle under its own number.
+    fn shuffle(
+        &self,
+        driver: &Driver<'_>,
+        source: Source<'_>,
+        shuffle: &Shuffle,
+        sample_keys: usize,
+        clerk: &mut Clerk<'_, 'p>,
+    ) -> Result<Product> {
+        let (share, space) = (clerk.share, self.space);
+        let sorter =
+            Sorter::new(space, space.run_bytes(shuffle.lanes().is_some()), shuffle.limit());
+        let (chain, target) =
+            (&self.plan.passes[share.pass].chain, Target::Shuffle(shuffle, &sorter));
+        driver.run_pass(&source, chain, target, None, &mut |piece| clerk.take(piece).map(drop))?;
+        drop(source);
+
+        let sorted = driver.finish(sorter, usize::MAX)?;
+        let (group, sampling) = cut_rule(self.plan, share.pass, shuffle);
+        let most_bytes = sample_keys * SAMPLE_KEY_BYTES;
+        let mut sample = Sample::new(sampling, sample_keys, most_bytes, share.index as u64);
+        let (outbox, address) = (&mut *clerk.outbox, share.index as Address);
+        let sent_before = outbox.bytes_sent;
+        Merger::default().read(&sorted, &sorted.whole(space), space, &mut |rows| {
+            sample.offer(rows, group);
+            outbox.send_rows(address, rows)
+        })?;
+        outbox.end_rows(address)?;
+        let shuffled_bytes = outbox.bytes_sent - sent_before;
+        Ok(Product { sample: Some(sample), shuffled_bytes, ..Product::default() })
+    }
+
+    /// Runs a share of the last pass.
+    fn end(
+        &self,
+        driver: &Driver<'_>,
+        source: &Source<'_>,
+        clerk: &mut Clerk<'_, 'p>,
+    ) -> Result<Product> {
+        let (share, output) = (clerk.share, self.output());
+        let (encoders, mut goal) = (OutputWriter::for_encoders(output), share.goal.clone());
+        let mut writer = PartWriter::new(output, &self.shipment.output);
+        let mut product = Product::default();
+        let target = Target::End { output: Some(&encoders), kept: None };
+        driver.run_pass(
+            source,
+            &self.plan.passes[share.pass].chain,
+            target,
+            None,
+            &mut |piece| {
+                let Some(fragment) = clerk.take(piece)? else { return Ok(()) };
+                let Goal::Output { numbering, writers } = &mut goal else {
+                    product.counts.add(&fragment);
+                    return Ok(());
+                };
+                output.blocks(fragment, numbering)?.into_iter().try_for_each(|block| {
+                    if share.owns_parts { writer.push(block) } else { clerk.send(block, *writers) }
+                })
+            },
+        )?;
+        Ok(Product { parts: writer.finish()?, ..product })
+    }
+}

@@ -1,0 +1,242 @@
+//! One Spark application: `driver.py` under `spark-submit`, and the private folder through which
+//! the two talk. It ends when the lock on `alive` is freed, however this process ends.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::Cluster;
+use super::frames::{self, Address, END, ORDER};
+use super::spark_log::SparkLog;
+use crate::engine::Monitor;
+use crate::error::{Code, Error, Result};
+
+const DRIVER: &str = include_str!("driver.py");
+const POLL: Duration = Duration::from_millis(5);
+/// How long the application has to end by itself, and then again after SIGTERM.
+const TIME_TO_STOP: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stage<'s> {
+    pub name: &'s str,
+    pub input: Option<Shuffled>,
+    /// How many partitions its tasks send blocks to. With `None` only their results are kept.
+    pub partitions: Option<usize>,
+}
+
+/// The blocks that a stage has left in Spark's shuffle.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shuffled {
+    stage: usize,
+    partitions: usize,
+}
+
+impl Shuffled {
+    /// The further partition that holds what was set aside.
+    pub fn aside(self) -> usize {
+        self.partitions
+    }
+}
+
+pub(super) struct Session<'s> {
+    /// How many tasks the cluster runs at once.
+    pub slots: usize,
+    pub cpus_per_task: usize,
+    monitor: &'s Monitor,
+    folder: TempDir,
+    alive: Option<File>,
+    process: Child,
+    log: SparkLog,
+    stages: usize,
+}
+
+#[derive(Deserialize)]
+struct Ready {
+    cores: usize,
+    cpus_per_task: usize,
+}
+
+impl<'s> Session<'s> {
+    pub fn start(cluster: &Cluster, job: &str, monitor: &'s Monitor) -> Result<Self> {
+        cluster.check_master()?;
+        let variables = executor_variables();
+        let (folder, alive) = prepare(cluster, job, &variables).map_err(folder_failure)?;
+        let log = SparkLog::create(cluster, &variables).map_err(folder_failure)?;
+        let process = submit(cluster, folder.path(), &log)?;
+        let alive = Some(alive);
+        let mut session =
+            Self { slots: 1, cpus_per_task: 1, monitor, folder, alive, process, log, stages: 0 };
+        let ready = session.wait_for("ready", Some(cluster.start_timeout))?;
+        let ready: Ready = serde_json::from_reader(ready).map_err(|_| frames::damaged())?;
+        session.cpus_per_task = ready.cpus_per_task.max(1);
+        session.slots = (ready.cores / session.cpus_per_task).max(1);
+        Ok(session)
+    }
+
+    /// Runs a task for each order, which reads the partition that the order comes with. All are
+    /// given `briefing` first. Returns their results in order.
+    pub fn run(
+        &mut self,
+        stage: Stage<'_>,
+        briefing: &[u8],
+        orders: &[(usize, Vec<u8>)],
+    ) -> Result<(Vec<Vec<u8>>, Option<Shuffled>)> {
+        self.monitor.check_cancelled()?;
+        self.stages += 1;
+        self.post(stage, briefing, orders).map_err(folder_failure)?;
+        let mut file = self.wait_for(&format!("results-{}", self.stages), None)?;
+        let results = std::iter::from_fn(|| frames::read(&mut file).transpose());
+        let results = results.collect::<io::Result<Vec<_>>>().map_err(folder_failure)?;
+        if results.len() != orders.len() {
+            return Err(frames::damaged());
+        }
+        Ok((
+            results,
+            stage.partitions.map(|partitions| Shuffled { stage: self.stages, partitions }),
+        ))
+    }
+
+    fn post(
+        &self,
+        stage: Stage<'_>,
+        briefing: &[u8],
+        orders: &[(usize, Vec<u8>)],
+    ) -> io::Result<()> {
+        let draft = self.folder.path().join("draft");
+        let mut file = BufWriter::new(File::create(&draft)?);
+        let input = stage.input.map(|input| input.stage);
+        let header = json!({"name": stage.name, "input": input, "partitions": stage.partitions});
+        frames::write(&mut file, ORDER, &[header.to_string().as_bytes()])?;
+        frames::write(&mut file, ORDER, &[briefing])?;
+        for (partition, order) in orders {
+            frames::write(&mut file, *partition as Address, &[order])?;
+        }
+        frames::write(&mut file, END, &[])?;
+        file.flush()?;
+        fs::rename(draft, self.folder.path().join(format!("stage-{}", self.stages)))
+    }
+
+    /// Opens the file `name` once the application has written it.
+    fn wait_for(&mut self, name: &str, timeout: Option<Duration>) -> Result<BufReader<File>> {
+        let (folder, started) = (self.folder.path(), Instant::now());
+        loop {
+            self.monitor.check_cancelled()?;
+            let has_ended = !matches!(self.process.try_wait(), Ok(None));
+            if let Ok(file) = File::open(folder.join(name)) {
+                return Ok(BufReader::new(file));
+            }
+            if let Ok(text) = fs::read(folder.join("failure")) {
+                return Err(self.log.explain(Some(&String::from_utf8_lossy(&text))));
+            }
+            if has_ended {
+                return Err(self.log.explain(None));
+            }
+            if let Some(timeout) = timeout.filter(|timeout| started.elapsed() > *timeout) {
+                return Err(self.log.error(format_args!(
+                    "Spark did not start within {} s; check --master, or allow more with \
+                     --spark-conf spark.keyfold.startTimeout=SECONDS",
+                    timeout.as_secs()
+                )));
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    fn ends_within(&mut self, time: Duration) -> bool {
+        let started = Instant::now();
+        while matches!(self.process.try_wait(), Ok(None)) {
+            if started.elapsed() > time {
+                return false;
+            }
+            thread::sleep(POLL);
+        }
+        true
+    }
+}
+
+/// Waits for the application's end, so that no task is left writing where the run cleans up.
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        let has_started = self.folder.path().join("ready").exists();
+        self.alive = None;
+        let grace = if has_started { TIME_TO_STOP } else { Duration::ZERO };
+        for (time, signal) in [(grace, Signal::TERM), (TIME_TO_STOP, Signal::KILL)] {
+            if self.ends_within(time) {
+                return;
+            }
+            // The group is the child's own, and the child has not been reaped.
+            let _ = kill_process_group(Pid::from_child(&self.process), signal);
+        }
+        let _ = self.process.wait();
+    }
+}
+
+/// What a task needs of this process's environment.
+fn executor_variables() -> BTreeMap<String, String> {
+    BTreeMap::new()
+}
+
+/// Makes the folder, which no other user can read, and takes the lock.
+fn prepare(
+    cluster: &Cluster,
+    job: &str,
+    variables: &BTreeMap<String, String>,
+) -> io::Result<(TempDir, File)> {
+    let mut names = tempfile::Builder::new();
+    let folder =
+        names.prefix("keyfold-spark-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+    let settings = json!({
+        "name": format!("keyfold: {job}"),
+        "binary": env::current_exe()?.to_string_lossy(),
+        "properties": cluster.properties,
+        "variables": variables,
+    });
+    fs::write(folder.path().join("settings.json"), settings.to_string())?;
+    fs::write(folder.path().join("driver.py"), DRIVER)?;
+    let alive = File::create(folder.path().join("alive"))?;
+    alive.lock()?;
+    Ok((folder, alive))
+}
+
+fn folder_failure(cause: io::Error) -> Error {
+    Error::io(
+        format_args!("keep Spark's files in {} (set by TMPDIR)", env::temp_dir().display()),
+        &cause,
+    )
+}
+
+fn submit(cluster: &Cluster, folder: &Path, log: &SparkLog) -> Result<Child> {
+    let program = spark_submit()?;
+    let mut command = Command::new(&program);
+    command.args(["--deploy-mode", "client"]);
+    command.args(cluster.master.iter().flat_map(|master| ["--master", master]));
+    // Some properties count only here, before the JVM starts. The secrets are in the folder.
+    for (key, value) in cluster.secret_and_plain().1 {
+        command.args(["--conf", &format!("{key}={value}")]);
+    }
+    // In a group of its own, it is stopped by this process and not by the terminal.
+    command.arg(folder.join("driver.py")).arg(folder).stdin(Stdio::null()).process_group(0);
+    let spawned = log.stream().and_then(|out| command.stdout(out.try_clone()?).stderr(out).spawn());
+    spawned.map_err(|cause| Error::io(format_args!("run {}", program.display()), &cause))
+}
+
+fn spark_submit() -> Result<PathBuf> {
+    let on_path = env::var_os("PATH").unwrap_or_default();
+    let in_home = env::var_os("SPARK_HOME").map(|home| Path::new(&home).join("bin"));
+    let folders = env::split_paths(&on_path).filter(|folder| folder.is_absolute()).chain(in_home);
+    let message = "there is no `spark-submit` on PATH or under SPARK_HOME; install Spark, for \
+                   example with `pip install pyspark`, or leave out --engine spark";
+    let found = folders.map(|folder| folder.join("spark-submit")).find(|path| path.is_file());
+    found.ok_or_else(|| Error::new(Code::Io, message))
+}

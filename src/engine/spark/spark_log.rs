@@ -1,0 +1,97 @@
+//! What Spark prints. It goes to a file, which is kept only if Spark fails.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io;
+
+use percent_encoding::percent_decode_str;
+use tempfile::NamedTempFile;
+
+use super::Cluster;
+use super::cluster::is_secret;
+use super::frames::decode;
+use super::orders::Failure;
+use crate::error::{Code, Error};
+
+/// `driver.py` puts this before a task's own error.
+const TASK_FAILURE: &str = "keyfold-failure:";
+const MOST_SHOWN_BYTES: usize = 400;
+
+pub(super) struct SparkLog {
+    file: NamedTempFile,
+    secrets: Vec<String>,
+}
+
+impl SparkLog {
+    pub fn create(cluster: &Cluster, variables: &BTreeMap<String, String>) -> io::Result<Self> {
+        let file = tempfile::Builder::new().prefix("keyfold-spark-").suffix(".log").tempfile()?;
+        let properties = cluster.secret_and_plain().0.into_iter().map(|(_, value)| value);
+        let variables =
+            variables.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        let secrets = properties.chain(variables).filter(|value| !value.is_empty());
+        Ok(Self { file, secrets: secrets.cloned().collect() })
+    }
+
+    pub fn stream(&self) -> io::Result<File> {
+        self.file.as_file().try_clone()
+    }
+
+    /// The error for an application that failed with an `exception`, or that ended without one.
+    pub fn explain(&mut self, exception: Option<&str>) -> Error {
+        if let Some((code, message)) = exception.and_then(task_failure) {
+            return Error::new(code, message).at("on an executor");
+        }
+        let printed = fs::read(self.file.path()).unwrap_or_default();
+        let mut text = exception.unwrap_or(&String::from_utf8_lossy(&printed)).to_owned();
+        for secret in &self.secrets {
+            text = text.replace(secret, "***");
+        }
+        let cause = cause_in(&text).unwrap_or("it ended without a word");
+        self.error(format_args!(
+            "Spark failed: {}",
+            &cause[..cause.floor_char_boundary(MOST_SHOWN_BYTES)]
+        ))
+    }
+
+    /// An error that points to the log, which stays.
+    pub fn error(&mut self, problem: impl Display) -> Error {
+        self.file.disable_cleanup(true);
+        Error::new(
+            Code::Io,
+            format!("{problem}\n  Spark's log is in {}", self.file.path().display()),
+        )
+    }
+}
+
+fn task_failure(exception: &str) -> Option<Failure> {
+    let (_, rest) = exception.rsplit_once(TASK_FAILURE)?;
+    decode(&percent_decode_str(rest.split_whitespace().next()?).collect::<Vec<_>>()).ok()
+}
+
+/// The line that says most: the end of a Python trace, the start of a Java trace, or the last.
+fn cause_in(text: &str) -> Option<&str> {
+    let lines = || text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t']));
+    let is_python = |line: &&str| {
+        line.split_once(": ")
+            .is_some_and(|(name, _)| name.ends_with("Error") && !name.contains([' ', '.']))
+    };
+    let java = || lines().find_map(|line| Some(line.split_once("Exception: ")?.1));
+    lines().find(is_python).or_else(java).or_else(|| lines().next_back())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trace_comes_down_to_one_line() {
+        let java = "An error occurred\n: org.apache.spark.SparkException: No master\n\tat org.A\n";
+        let python =
+            format!("{java}Traceback:\n  File \"x\"\nOSError: Exec format error\n\tat B\n");
+        assert_eq!(cause_in(java), Some("No master"));
+        assert_eq!(cause_in(&python), Some("OSError: Exec format error"));
+        assert_eq!(cause_in("notice\nJAVA_HOME is not set\n"), Some("JAVA_HOME is not set"));
+        assert_eq!(cause_in(""), None);
+    }
+}

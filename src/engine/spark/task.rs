@@ -1,0 +1,127 @@
+//! The process that an executor starts for one attempt of one task.
+
+use std::io::{self, BufReader, Read, Write};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc;
+use std::thread;
+
+use super::exchange::{Inbox, Outbox, lost, read_messages, receive};
+use super::frames::{self, FAILURE, RESULT, decode, encode};
+use super::orders::{Cuts, Order, Shipment};
+use super::pass::part_block;
+use crate::engine::driver::Driver;
+use crate::engine::{Monitor, Settings};
+use crate::error::Result;
+use crate::formats::{InputFile, Stretch};
+use crate::output::{Output, Parcel, PartWriter, WrittenPart};
+use crate::plan::Plan;
+use crate::store::{SortedRuns, Sorter, Workspace};
+
+const BLOCKS_READ_AHEAD: usize = 8;
+
+pub(super) struct Task<'p> {
+    pub plan: &'p Plan,
+    pub shipment: &'p Shipment,
+    pub space: &'p Workspace,
+    pub monitor: &'p Monitor,
+}
+
+/// Carries out the order that `input` starts with. An error is for Spark to retry.
+pub(crate) fn serve(
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> Result<()> {
+    let (monitor, mut outbox) = (Monitor::default(), Outbox::new(output));
+    let answer = answer(&mut listen(input, &monitor), &mut outbox, &monitor);
+    match &answer {
+        Ok(result) => outbox.send(RESULT, &[result])?,
+        Err(error) => outbox.send(FAILURE, &[&encode(&error.clone().into_parts())?])?,
+    }
+    outbox.flush().and(answer.map(drop))
+}
+
+/// The blocks of `input`. It stays open after the last for as long as Spark wants the task.
+fn listen(input: impl Read + Send + 'static, monitor: &Monitor) -> Box<Inbox> {
+    let (sender, receiver) = mpsc::sync_channel(BLOCKS_READ_AHEAD);
+    let terminated = monitor.terminated.clone();
+    thread::spawn(move || {
+        let mut input = BufReader::new(input);
+        while let Some(block) = frames::read(&mut input).transpose() {
+            let is_last = block.is_err();
+            if sender.send(block.map_err(|cause| lost(&cause))).is_err() || is_last {
+                return;
+            }
+        }
+        drop(sender);
+        let _ = io::copy(&mut input, &mut io::sink());
+        terminated.store(true, SeqCst);
+    });
+    Box::new(receiver.into_iter())
+}
+
+fn answer(inbox: &mut Inbox, outbox: &mut Outbox, monitor: &Monitor) -> Result<Vec<u8>> {
+    let mut next = || inbox.next().unwrap_or_else(|| Err(frames::damaged()));
+    let (shipment, cuts): (Shipment, Cuts) = decode(&next()?)?;
+    let order = decode(&next()?)?;
+    let plan = shipment.recipe.plan()?;
+    let settings = Settings {
+        threads: Some(shipment.threads),
+        memory: Some(shipment.memory),
+        temp_dir: Some(shipment.temp_dir.clone().unwrap_or_else(std::env::temp_dir)),
+        cluster: None,
+    };
+    let space = settings.workspace(&plan, monitor);
+    let task = Task { plan: &plan, shipment: &shipment, space: &space, monitor };
+    let answer = match order {
+        Order::Survey { file, bytes } => encode(&task.survey(&file, bytes)),
+        Order::Pass(share) => encode(&task.run_share(share, inbox, outbox)?),
+        Order::Cut => {
+            for block in inbox {
+                outbox.send_by_range(&block?, &cuts)?;
+            }
+            encode(&())
+        }
+        Order::Write => encode(&task.write_parts(inbox)?),
+        Order::Rejects { count } => encode(&task.write_rejects(count, inbox)?),
+    };
+    Ok([encode(&space.spilled_bytes())?, answer?].concat())
+}
+
+impl<'p> Task<'p> {
+    pub fn output(&self) -> &'p Output {
+        self.plan.output.as_ref().expect("the plan of a run is whole")
+    }
+
+    /// A file that cannot be opened is left whole, to fail the job in its turn.
+    fn survey(&self, file: &InputFile, bytes: u64) -> Vec<Stretch> {
+        let opened = self.plan.input.open(file);
+        opened.map_or(Vec::new(), |mut splitter| Stretch::survey(&mut *splitter, bytes))
+    }
+
+    fn write_parts(&self, inbox: &mut Inbox) -> Result<Vec<WrittenPart>> {
+        let mut writer = PartWriter::new(self.output(), &self.shipment.output);
+        read_messages(&self.sort(inbox)?, self.space, |label, message| {
+            writer.push(part_block(label, message)?)
+        })?;
+        writer.finish()
+    }
+
+    /// Tasks after the one that failed have sent their bad records too, so only `count` are kept.
+    fn write_rejects(&self, mut count: u64, inbox: &mut Inbox) -> Result<Parcel> {
+        let outpost = self.shipment.rejects.as_ref().ok_or_else(frames::damaged)?;
+        let mut writer = self.plan.bad_records.writer(outpost)?;
+        read_messages(&self.sort(inbox)?, self.space, |_, lines| {
+            let ends = memchr::memchr_iter(b'\n', &lines).take(count as usize);
+            let Some((kept, end)) = (1..).zip(ends).last() else { return Ok(()) };
+            count -= kept;
+            writer.write(&lines[..=end])
+        })?;
+        writer.finish()
+    }
+
+    fn sort(&self, inbox: &mut Inbox) -> Result<SortedRuns> {
+        let sorter = Sorter::new(self.space, self.space.run_bytes(false), None);
+        receive(inbox, &sorter)?;
+        Driver::new(self.plan, self.space, self.monitor)?.finish(sorter, usize::MAX)
+    }
+}

@@ -1,0 +1,40 @@
+//! All that a plan is made from, so that another process can make the same one.
+
+use std::env;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ParamSource, Plan, Request, compile};
+use crate::error::Result;
+use crate::spec::Spec;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    path: PathBuf,
+    text: String,
+    request: Request,
+}
+
+impl Recipe {
+    /// Params that come from the environment take their values here, once.
+    pub fn new(spec: &Spec, mut request: Request) -> Self {
+        if let ParamSource::Given { values, use_env: use_env @ true } = &mut request.params {
+            let declared = spec.document.iter().flat_map(|document| document.params.iter());
+            let from_env = declared.filter_map(|(name, args)| {
+                let value = env::var_os(&args.0.as_ref()?.env.as_ref()?.value)?;
+                Some((name.value.clone(), value.to_string_lossy().into_owned()))
+            });
+            // The last value of a name wins.
+            values.splice(..0, from_env);
+            *use_env = false;
+        }
+        let request = Request { paths_are_checked: true, ..request };
+        Self { path: spec.path.clone(), text: spec.source.text().to_owned(), request }
+    }
+
+    pub fn plan(&self) -> Result<Plan> {
+        let spec = Spec::parse(&self.path, &self.text);
+        compile(&spec, &self.request).plan.map_err(|mistakes| spec.error(&mistakes))
+    }
+}
