@@ -1,0 +1,102 @@
+"""Jobs of every kind, and their data."""
+
+import gzip
+import random
+
+import yaml
+
+ORDERS = {"id": "int", "account": "int", "kind": "string", "amount": "decimal(2)", "note": "string"}
+
+
+def write_data(folder, count):
+    """So many orders, of which a few are bad and many span lines, with their accounts, and as many lines of words."""
+    draw = random.Random(count)
+    notes = ["", "plain", '"two\r\nlines"', '"a ""quote"", and a comma"']
+    with (folder / "orders.csv").open("w", newline="") as file:
+        file.write("\ufeffA title\r\n" + ",".join(ORDERS) + "\r\n")
+        for number in range(count):
+            amount = "lots" if number % 97 == 50 else f"{draw.randrange(10_000) / 100:.2f}"
+            file.write(
+                f"{number},{draw.randrange(count // 2)},{draw.choice('abmxz')},{amount},{draw.choice(notes)}\r\n"
+            )
+    cities = [f"{draw.choice('abmxz')}-city-{number}" for number in range(12)]
+    accounts = "".join(f"{number},{draw.choice(cities)}\n" for number in range(count // 2) if number % 10)
+    (folder / "accounts.csv").write_text("account,city\n" + accounts)
+
+    words = ["".join(draw.choices("abmxzé", k=draw.randint(1, 5))) for _ in range(count // 3)]
+    lines = [" ".join(draw.choices(words, k=draw.randrange(9))) + "\n" for _ in range(count)]
+    (folder / "words").mkdir()
+    (folder / "words/a.txt").write_text("".join(lines[: count // 2]))
+    (folder / "words/b.txt").write_text("")
+    (folder / "words/c.txt.gz").write_bytes(gzip.compress("".join(lines[count // 2 : -5]).encode()))
+    (folder / "words/d.txt").write_text("".join(lines[-5:]))
+    return folder
+
+
+def job(name, data):
+    """Each has a string as its first key field, and a field `kind` with few values."""
+    words = {"input": {"paths": f"{data}/words"}}
+    orders = {
+        "input": {"paths": f"{data}/orders.csv", "format": "csv", "fields": ORDERS, "source": {"line": "line"}},
+        "bad-records": {"max": "2%", "path": "rejects.jsonl"},
+    }
+    accounts = {
+        "paths": f"{data}/accounts.csv",
+        "format": "csv",
+        "fields": {"account": "int", "city": "string"},
+        "map": [{"counter": {"name": "accounts"}}],
+    }
+    join = {"join": {"table": "accounts", "match": {"account": "account"}, "unique": True}}
+    jobs = {
+        "word-count": words
+        | {
+            "map": [{"tokenize": {"into": "word"}}, {"set": {"kind": "substr(word, 1, 1)"}}],
+            "key": {"group": "word"},
+            "reduce": {"count": "count", "kind": {"min": "kind"}},
+        },
+        "secondary-sort": orders | {"key": {"group": "kind", "sort": {"field": "amount", "order": "desc"}}},
+        "many-groups": orders
+        | {
+            "map": [{"set": {"name": "kind || cast(id as string)"}}, {"counter": {"name": "kinds", "by": "kind"}}],
+            "key": {"group": ["name", "kind"]},
+            "reduce": {"total": {"sum": "amount"}, "line": {"first": "line"}},
+        },
+        "join": orders
+        | {
+            "tables": {"accounts": accounts},
+            "map": [join],
+            "key": {"group": ["city", "kind"]},
+            "reduce": {"median": {"median": "amount"}, "ids": {"collect": "id", "limit": 3}},
+            "checks": ["accounts > 0"],
+        },
+        "two-stages": orders
+        | {
+            "tables": {"accounts": accounts},
+            "key": {"group": "account", "limit": {"last": 2}},
+            "scan": {"running": {"sum": "amount"}},
+            "then": [{"map": [join, {"assert": "id % 211 <> 7"}], "key": {"sort": "kind"}}],
+        },
+        "map-only": words | {"map": [{"tokenize": {"into": "word"}}, {"set": {"kind": "substr(word, 1, 1)"}}]},
+    }
+    return jobs[name]
+
+
+KEYED = ["word-count", "secondary-sort", "many-groups", "join", "two-stages"]
+
+
+def outputs(records_per_part):
+    return {
+        "file": {"path": "out.json"},
+        "folder": {"path": "out/", "format": "csv", "compression": "gzip"},
+        "records": {"path": "out", "format": "csv", "partition": {"records": records_per_part}},
+        "fields": {"path": "out", "format": "parquet", "partition": {"fields": ["kind"]}},
+        "hash": {"path": "out", "format": "csv", "partition": {"hash": 7}},
+        "range": {"path": "out", "format": "jsonl", "partition": {"range": 3}},
+        "splits": {"path": "out", "format": "jsonl", "partition": {"splits": ["b", "c", "d", "x"]}},
+    }
+
+
+def write(folder, sections):
+    folder.mkdir(exist_ok=True)
+    (folder / "job.yaml").write_text(yaml.safe_dump({"version": 1} | sections, sort_keys=False))
+    return folder

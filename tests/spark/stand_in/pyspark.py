@@ -1,0 +1,75 @@
+"""As much of PySpark as keyfold uses, in one process. It starts at once, so hundreds of jobs can go through it.
+
+It takes the liberties that Spark may: blocks arrive in any order, and a task may run twice, after which some readers
+get the blocks of one attempt and some those of the other.
+"""
+
+import os
+import random
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+RANDOM = random.Random(1)
+
+
+class SparkConf(dict):
+    def setAppName(self, name):
+        return self
+
+    def setAll(self, pairs):
+        self.update(pairs)
+        return self
+
+
+class SparkFiles:
+    paths = {}
+
+    @classmethod
+    def get(cls, name):
+        return cls.paths[name]
+
+
+class RDD:
+    def __init__(self, partitions, compute):
+        self.partitions, self.compute = partitions, compute
+
+    def mapPartitionsWithIndex(self, function):
+        return RDD(self.partitions, lambda index: function(index, iter(self.compute(index))))
+
+    def partitionBy(self, partitions, partition_of):
+        tasks = [
+            [list(self.compute(index)) for _ in range(RANDOM.choice([1, 1, 2]))] for index in range(self.partitions)
+        ]
+
+        def fetch(index):
+            pairs = [pair for attempts in tasks for pair in RANDOM.choice(attempts) if partition_of(pair[0]) == index]
+            return RANDOM.sample(pairs, len(pairs))
+
+        return RDD(partitions, fetch)
+
+
+class SparkContext:
+    defaultParallelism = 2
+
+    def __init__(self, conf):
+        self.conf = conf
+        # An executor has neither the driver's working directory nor its variables.
+        os.chdir("/")
+        for name in set(os.environ) - {"PATH", "TMPDIR"}:
+            del os.environ[name]
+
+    def getConf(self):
+        return self.conf
+
+    def setJobDescription(self, description):
+        pass
+
+    def addFile(self, uri):
+        path = Path(unquote(urlparse(uri).path))
+        SparkFiles.paths[path.name] = path
+
+    def parallelize(self, items, partitions):
+        return RDD(partitions, lambda index: [])
+
+    def runJob(self, rdd, function, partitions):
+        return [item for index in partitions for item in function(rdd.compute(index))]

@@ -1,0 +1,114 @@
+"""The Spark engine gives what the local one does. The tasks are real here, and Spark is the stand-in."""
+
+import gzip
+import json
+import shlex
+
+import pytest
+import yaml
+from engines import LOCAL, ROOT, SMALL, TINY, compare, stand_in
+
+import jobs
+
+OUTPUTS = jobs.outputs(records_per_part=70)
+PAIRS = [(job, output) for job in jobs.KEYED for output in OUTPUTS]
+PAIRS += [("map-only", output) for output in ["file", "folder", "records", "fields"]]
+AREAS = ["bad-records", "joins", "partitions", "scans", "operations"]
+
+
+@pytest.mark.parametrize(("job", "output"), PAIRS)
+def test_every_job_under_every_partition(job, output, small, tmp_path):
+    folder = jobs.write(tmp_path / "job", jobs.job(job, small) | {"output": OUTPUTS[output]})
+    found = compare(stand_in("3KiB"), folder, "job.yaml", "--threads", "2", env=SMALL)
+    assert found.status == 0, found.said
+    assert found.counters["output_records"] > 0
+
+
+@pytest.mark.parametrize("task_size", ["2KiB", "1MiB"])
+def test_ranges_are_even_and_split_no_group(task_size, small, tmp_path):
+    sections = jobs.job("secondary-sort", small) | {"key": {"group": "account"}, "output": OUTPUTS["range"]}
+    found = compare(stand_in(task_size), jobs.write(tmp_path / "job", sections), "job.yaml", env=SMALL)
+    parts = [text.splitlines() for name, text in found.files.items() if "part-" in name]
+    assert [round(len(part) / 200, 1) for part in parts] == [1, 1, 1]
+    accounts = [{json.loads(line)["account"] for line in part} for part in parts]
+    assert sum(map(len, accounts)) == len(set().union(*accounts))
+
+
+@pytest.mark.parametrize("most", [0, 1, 3, 5, 6, "0.5%"])
+def test_the_same_bad_record_fails_the_job(most, small, tmp_path):
+    sections = jobs.job("secondary-sort", small) | {"output": OUTPUTS["file"]}
+    sections["bad-records"] = {"max": most, "path": "rejects.jsonl.gz"}
+    found = compare(stand_in("4KiB"), jobs.write(tmp_path / "job", sections), "job.yaml", env=SMALL)
+    assert found.status == (0 if most == 6 else 1)
+
+
+@pytest.mark.parametrize("name", ["in.seq", "in.parquet", "in.jsonl", "in.tsv", "in.json"])
+@pytest.mark.parametrize("cut", [0, 700])
+def test_stretches_of_a_file_hold_its_records_and_its_faults(name, cut, small, tmp_path):
+    numbered = {"input": {"paths": f"{small}/words", "source": {"line": "key"}}, "map": [{"rename": {"line": "value"}}]}
+    folder = jobs.write(tmp_path / "job", numbered | {"output": {"path": name, "fields": ["key", "value"]}})
+    written = LOCAL.run(folder, "job.yaml")
+    assert written.status == 0, written.said
+    whole = (folder / name).read_bytes()
+    (folder / name).write_bytes(whole[: len(whole) - cut])
+    reading = {"paths": name, "format": name[3:].replace("seq", "sequence-file"), "source": {"line": "at"}}
+    reading["fields"] = {"key": "int", "value": "string"}
+    bad_records = {"max": "unlimited", "path": "rejects.jsonl"}
+    sections = {"input": reading, "map": [{"assert": "key % 50 > 0"}], "bad-records": bad_records}
+    jobs.write(folder, sections | {"output": {"path": "out.csv"}})
+    found = compare(stand_in("2KiB"), folder, "job.yaml", env={"KEYFOLD_TUNING": "chunk=64"})
+    assert cut or found.counters["input_records"] == 600
+
+
+def test_params_take_their_values_on_the_driver(small, tmp_path):
+    sections = jobs.job("secondary-sort", "$data") | {"output": {"path": "out-$kind.csv"}}
+    sections["params"] = {name: {"type": "string", "env": name.upper()} for name in ["data", "kind"]}
+    folder = jobs.write(tmp_path / "job", sections | {"map": [{"filter": "kind = $kind"}]})
+    env = {"DATA": str(small), "KIND": "a"}
+    found = compare(stand_in("1MiB"), folder, "job.yaml", "--param", "kind=m", env=env)
+    assert b",m," in found.files["out-m.csv"]
+
+
+def test_no_input_still_gives_the_one_record_of_a_total(tmp_path):
+    sections = {"input": {"paths": "none/*", "allow-missing": True}, "reduce": {"n": "count"}, "output": {"path": "n"}}
+    assert compare(stand_in("1MiB"), jobs.write(tmp_path / "job", sections), "job.yaml").files["n"] == b"0\n"
+
+
+def source_bytes(source):
+    match source:
+        case str():
+            return source.encode()
+        case {"hex": digits}:
+            return bytes.fromhex(digits)
+        case {"copy": path}:
+            return (ROOT / "tests/cases" / path).read_bytes()
+        case {"gzip": members}:
+            whole = b"".join(gzip.compress(source_bytes(member)) for member in members)
+            return whole[: len(whole) - source.get("cut", 0)]
+    lines = (source["line"].replace("{i}", str(number)) for number in range(source["times"]))
+    return "".join([source.get("head", ""), *lines, source.get("tail", "")]).encode()
+
+
+def cases():
+    for area in AREAS:
+        for case in yaml.safe_load((ROOT / f"tests/cases/{area}.yaml").read_text()):
+            args = shlex.split(case.get("args", "run job.yaml"))
+            is_plain = not any(arg.startswith(("--report", "--quiet", "/dev")) or arg == "-" for arg in args)
+            if args[0] == "run" and is_plain and "job" in case and "/dev/" not in case["job"] and case.get("exit") != 2:
+                yield pytest.param(case, args[1:], id=f"{area}: {case['name']}")
+
+
+@pytest.mark.parametrize(("case", "args"), cases())
+def test_case(case, args, tmp_path):
+    """A case of the main suite, with files in place of stdin and stdout."""
+    folder, job = tmp_path / "job", yaml.load(case["job"], yaml.BaseLoader)
+    files = case.get("files", {}) | {"job.yaml": "version: 1\n" + case["job"]}
+    if job["input"].get("paths", "-") == "-" and "--input" not in args:
+        files["stdin"], args = case.get("stdin", ""), [*args, "--input", "stdin"]
+    if job.get("output", {}).get("path", "-") == "-" and "--output" not in args:
+        args = [*args, "--output", "stdout"]
+    size = 0
+    for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        size += (folder / name).write_bytes(source_bytes(source)) * (name != "job.yaml")
+    compare(stand_in(f"{max(size // 3, 24)}B"), folder, *args, env=case.get("env", {}) | (TINY if size < 2000 else {}))
