@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use args::OutputArgs;
 pub(crate) use commit::{Outpost, OutputFile, Parcel};
-pub(crate) use encoder::{Encoder, Fragment, PartId};
-pub(crate) use rejects::{BadRecords, BadRecordsArgs, RejectLog, RejectsWriter};
+pub(crate) use encoder::{Encoder, Fragment};
+pub(crate) use rejects::{BadRecords, BadRecordsArgs, RejectLog};
 pub(crate) use spread::{Numbering, PartBlock, PartWriter, RecordCounts, WrittenPart};
 pub(crate) use writer::{OutputWriter, Staged};
 
