@@ -8,9 +8,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from workloads import Workload
 
@@ -98,7 +100,13 @@ def trial(engine: str, workload: Workload, args: argparse.Namespace, scale: floa
     return Trial(engine, workload, source, table, threads, args.keyfold if engine == KEYFOLD else None)
 
 
-def take_turns(trials: list[Trial], runs: int) -> None:
+class Runnable(Protocol):
+    error: str
+
+    def run(self) -> None: ...
+
+
+def take_turns(trials: Sequence[Runnable], runs: int) -> None:
     """In turns, so that a machine that slows down slows them all alike."""
     for _ in range(runs):
         for each in trials:

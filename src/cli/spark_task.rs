@@ -1,6 +1,8 @@
 //! `keyfold spark-task`, which Spark's executors run. It is no command for people.
 
+use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 
 use crate::engine::spark;
 
@@ -9,5 +11,7 @@ use crate::engine::spark;
 pub(super) struct Args {}
 
 pub(super) fn run(_: Args) -> anyhow::Result<()> {
-    Ok(spark::serve(io::stdin(), io::stdout())?)
+    // `Stdout` would search the blocks for line ends.
+    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    Ok(spark::serve(io::stdin(), output)?)
 }

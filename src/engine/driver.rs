@@ -83,7 +83,7 @@ impl<'p> Driver<'p> {
             let (tables, zone) = (&mut self.tables, &self.plan.zone);
             self.pool.install(|| tables.add(index, &rows, allowance, zone, space))?;
         }
-        ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
+        ledger.phases.push(Phase::since(&phase, started));
         Ok(())
     }
 
@@ -123,7 +123,7 @@ impl<'p> Driver<'p> {
                     self.run_pass(&source, &pass.chain, target, sample, consume).map(|()| None)
                 }
             };
-            ledger.phases.push(Phase { name: phase, seconds: started.elapsed().as_secs_f64() });
+            ledger.phases.push(Phase::since(&phase, started));
             match next? {
                 Some(next) => source = next,
                 None => break,

@@ -116,6 +116,6 @@ fn stage(
 fn commit(staged: Staged, phases: &mut Vec<Phase>) -> Result<Vec<PartSize>> {
     let (started, parts) = (Instant::now(), staged.parts());
     staged.commit()?;
-    phases.push(Phase { name: "commit".to_owned(), seconds: started.elapsed().as_secs_f64() });
+    phases.push(Phase::since("commit", started));
     Ok(parts)
 }

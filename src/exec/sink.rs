@@ -4,16 +4,20 @@ use super::Piece;
 use crate::aggregates::Combiner;
 use crate::data::Batch;
 use crate::error::Result;
-use crate::key::{Position, RowEncoder, RowLayout};
+use crate::key::{Position, RowEncoder, RowLayout, RowSlice, Rows};
 use crate::output::{Encoder, OutputWriter};
 use crate::plan::Shuffle;
 use crate::steps::{TableIndex, TableWriter};
 use crate::store::{SortBuffer, Sorter, Workspace};
 
+type Inspector<'p> = &'p (dyn Fn(RowSlice<'_>) + Sync);
+
 /// What all the workers of a pass write to.
 #[derive(Clone, Copy)]
 pub(crate) enum Target<'p, 'o> {
     Shuffle(&'p Shuffle, &'p Sorter<'p>),
+    /// A function that sees the records as the rows of a shuffle, none of which is kept.
+    Inspect(&'p RowLayout, Inspector<'p>),
     /// Each index of a table, with its key's layout.
     Table(&'p [(&'p TableIndex, RowLayout, Sorter<'p>)]),
     /// The output if there is one, and the columns that a trial keeps.
@@ -31,6 +35,11 @@ pub(crate) enum Sink<'p> {
         records: Option<RowEncoder<'p>>,
         buffer: SortBuffer<'p>,
     },
+    Inspect {
+        encoder: RowEncoder<'p>,
+        rows: Rows,
+        inspector: Inspector<'p>,
+    },
     Table(Vec<(TableWriter<'p>, SortBuffer<'p>)>),
     End {
         encoder: Option<Box<Encoder<'p>>>,
@@ -46,6 +55,9 @@ impl<'p> Sink<'p> {
                 records: shuffle.record_layout().map(RowEncoder::new),
                 buffer: sorter.buffer(),
             },
+            Target::Inspect(layout, inspector) => {
+                Self::Inspect { encoder: RowEncoder::new(layout), rows: Rows::default(), inspector }
+            }
             Target::Table(indexes) => {
                 let writers = indexes.iter().map(|(index, layout, sorter)| {
                     (TableWriter::new(index, layout), sorter.buffer())
@@ -76,6 +88,12 @@ impl<'p> Sink<'p> {
                         .add(|rows| encoder.encode(&batch.columns, batch.len(), position, rows)),
                     None => Ok(()),
                 }
+            }
+            Self::Inspect { encoder, rows, inspector } => {
+                rows.clear();
+                encoder.encode(&batch.columns, batch.len(), position, rows);
+                inspector(rows.all());
+                Ok(())
             }
             Self::Table(writers) => writers
                 .iter_mut()
@@ -117,7 +135,7 @@ impl<'p> Sink<'p> {
             Self::Table(writers) => {
                 writers.into_iter().try_for_each(|(_, mut buffer)| buffer.flush())
             }
-            Self::End { .. } => Ok(()),
+            Self::Inspect { .. } | Self::End { .. } => Ok(()),
         }
     }
 }

@@ -9,6 +9,8 @@ mod summary;
 pub(crate) use bad_record::BadRecord;
 pub(crate) use forms::ReportForm;
 
+use std::time::Instant;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -72,6 +74,13 @@ impl Report {
 pub(crate) struct Phase {
     pub name: String,
     pub seconds: f64,
+}
+
+impl Phase {
+    /// One that ends now.
+    pub fn since(name: &str, started: Instant) -> Self {
+        Self { name: name.to_owned(), seconds: started.elapsed().as_secs_f64() }
+    }
 }
 
 /// One line of the plan: the input, a step, a `key`, `reduce` or `scan`, or the output.

@@ -84,6 +84,19 @@ def job(name, data):
 KEYED = ["word-count", "secondary-sort", "many-groups", "join", "two-stages"]
 
 
+MILLIONS = 2_000_003
+
+
+def write_millions(folder):
+    (folder / "numbers.txt").write_text("".join(f"{number * 7919 % MILLIONS}\n" for number in range(2_100_000)))
+    return folder
+
+
+def millions_of_groups(data):
+    sections = {"input": {"paths": f"{data}/numbers.txt"}, "key": {"group": "line"}, "reduce": {"n": "count"}}
+    return sections | {"output": {"path": "out", "partition": {"fields": "n"}}}
+
+
 def outputs(records_per_part):
     return {
         "file": {"path": "out.json"},

@@ -10,11 +10,16 @@ use crate::syntax::ByteSize;
 const OWN_PREFIX: &str = "spark.keyfold.";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A key and its value.
+pub(super) type Property = (String, String);
+
 #[derive(Debug, Clone)]
 pub(crate) struct Cluster {
     pub(super) master: Option<String>,
-    /// Spark's own properties.
-    pub(super) properties: Vec<(String, String)>,
+    /// Spark's own properties, less the secrets.
+    pub(super) properties: Vec<Property>,
+    /// Those that must stay off command lines and out of messages.
+    pub(super) secrets: Vec<Property>,
     /// About the most that one task reads.
     pub(super) task_bytes: u64,
     pub(super) start_timeout: Duration,
@@ -27,6 +32,7 @@ impl Cluster {
         let mut cluster = Self {
             master,
             properties: Vec::new(),
+            secrets: Vec::new(),
             task_bytes: 128 << 20,
             start_timeout: Duration::from_secs(120),
             recipe,
@@ -60,14 +66,15 @@ impl Cluster {
             None if key == "spark.submit.deployMode" && value != "client" => {
                 return Err(format!("this process is the driver, so `{key}` is always `client`"));
             }
-            None => self.properties.push((key.to_owned(), value.to_owned())),
+            None => {
+                // The last value of a key wins, whichever list the one before is in.
+                self.properties.retain(|(earlier, _)| earlier != key);
+                let is_secret = is_secret(key) || is_secret(value);
+                let list = if is_secret { &mut self.secrets } else { &mut self.properties };
+                list.push((key.to_owned(), value.to_owned()));
+            }
         }
         Ok(())
-    }
-
-    /// The properties that must stay off command lines and out of messages, and the others.
-    pub(super) fn secret_and_plain(&self) -> (Vec<&(String, String)>, Vec<&(String, String)>) {
-        self.properties.iter().partition(|(key, _)| is_secret(key))
     }
 
     /// Spark tries a standalone master for a minute, and does not say why it gave up.
@@ -93,9 +100,22 @@ impl Cluster {
     }
 }
 
-/// Whether a property or a variable of this name may hold a secret.
-pub(super) fn is_secret(name: &str) -> bool {
-    let letters = name.to_ascii_lowercase().replace(['.', '_', '-'], "");
-    let signs = ["secret", "password", "token", "accesskey", "accountkey", "privatekey"];
-    signs.iter().any(|sign| letters.contains(sign))
+/// Whether a name or a value suggests a secret. A value may be a list of Java options, or a URL
+/// with a user's password.
+pub(super) fn is_secret(text: &str) -> bool {
+    const SIGNS: [&str; 10] = [
+        "secret",
+        "passw",
+        "passphrase",
+        "token",
+        "credential",
+        "accesskey",
+        "accountkey",
+        "apikey",
+        "encryptionkey",
+        "privatekey",
+    ];
+    let letters = text.to_ascii_lowercase().replace(['.', '_', '-'], "");
+    let has_user = text.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+    has_user || SIGNS.iter().any(|sign| letters.contains(sign))
 }

@@ -20,10 +20,10 @@ import time
 import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import quote_from_bytes
 
-from pyspark import RDD, SparkConf, SparkContext, SparkFiles
+from pyspark import RDD, SparkContext, SparkFiles
 
 # An address from 0 is a partition. frames.rs describes the others.
 RESULT, ASIDE, FAILURE, END, ORDER = -1, -2, -3, -4, -5
@@ -118,25 +118,34 @@ def results_among(frames: Iterable[Frame]) -> list[bytes]:
 
 
 class Application:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.settings: dict[str, Any] = json.loads((folder / "settings.json").read_bytes())
-        conf = SparkConf().setAppName(self.settings["name"]).setAll(self.settings["properties"])
-        self.spark = SparkContext(conf=conf)
-        self.spark.addFile(Path(self.settings["binary"]).as_uri())
+    def __init__(self, spark: SparkContext, folder: Path) -> None:
+        self.spark, self.folder = spark, folder
+        settings = json.loads((folder / "settings.json").read_bytes())
+        self.binary = Path(settings["binary"])
+        self.variables: dict[str, str] = settings["variables"]
         self.shuffles: dict[int, RDD[Frame]] = {}
 
-    def serve(self) -> None:
+    def start(self) -> None:
+        """Waits for executors, which fetch the binary and start Python side by side. Only then are they counted."""
+        self.spark.addFile(self.binary.as_uri())
+        self.spark.setJobDescription("start")
+        self.spark.runJob(self.spark.parallelize([], self.spark.defaultParallelism), results_among)
         cpus = int(float(self.spark.getConf().get("spark.task.cpus", "1")))
         with publishing(self.folder / "ready") as file:
             file.write(json.dumps({"cores": self.spark.defaultParallelism, "cpus_per_task": cpus}).encode())
+
+    def serve(self) -> None:
+        """Runs stages until the folder is gone."""
+        self.start()
         for number in itertools.count(1):
             stage = self.folder / f"stage-{number}"
             while not stage.exists():
+                if not self.folder.exists():
+                    return
                 time.sleep(POLL_SECONDS)
             with stage.open("rb") as file:
                 (_, header), (_, briefing), *orders = read_frames(file)
-            tasks = Tasks(Path(self.settings["binary"]).name, self.settings["variables"], briefing, dict(orders))
+            tasks = Tasks(self.binary.name, self.variables, briefing, dict(orders))
             results = self.run(number, tasks, **json.loads(header))
             with publishing(self.folder / f"results-{number}") as file:
                 write_frames(file, ((RESULT, result[4:]) for result in sorted(results)))
@@ -162,6 +171,12 @@ def publishing(path: Path) -> Iterator[IO[bytes]]:
     draft.rename(path)
 
 
+def report_failure(folder: Path, error: Exception) -> None:
+    traceback.print_exception(error)
+    with publishing(folder / "failure") as file:
+        file.write(str(error).encode(errors="replace"))
+
+
 def leave_with_keyfold(folder: Path) -> None:
     """Spark stops the application when this process ends."""
     with contextlib.suppress(OSError), (folder / "alive").open("r+b") as alive:
@@ -174,12 +189,10 @@ def main(folder: Path) -> None:
     watch = threading.Thread(target=leave_with_keyfold, args=(folder,), daemon=True)
     watch.start()
     try:
-        Application(folder).serve()
+        Application(SparkContext(), folder).serve()
     except Exception as error:
-        traceback.print_exc()
-        with publishing(folder / "failure") as file:
-            file.write(str(error).encode(errors="replace"))
-        watch.join()
+        report_failure(folder, error)
+    watch.join()
 
 
 if __name__ == "__main__":

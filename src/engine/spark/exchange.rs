@@ -2,7 +2,7 @@
 //!
 //! A row is the lengths of its key and payload, seven bits to a byte, and then their bytes.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
 use super::frames::{self, Address};
 use crate::error::{Error, Result};
@@ -18,43 +18,68 @@ pub(super) type Inbox = dyn Iterator<Item = Result<Vec<u8>>>;
 
 pub(super) struct Outbox {
     out: BufWriter<Box<dyn Write + Send>>,
-    /// The rows that wait to fill a block.
-    rows: Vec<u8>,
+    /// The rows that wait to fill a block, and where it will go.
+    block: Vec<u8>,
+    address: Address,
     segments: u64,
-    pub bytes_sent: u64,
 }
 
 impl Outbox {
     pub fn new(out: impl Write + Send + 'static) -> Self {
         let out = BufWriter::with_capacity(4 * BLOCK_BYTES, Box::new(out) as Box<_>);
-        Self { out, rows: Vec::new(), segments: 0, bytes_sent: 0 }
+        Self { out, block: Vec::new(), address: 0, segments: 0 }
     }
 
     pub fn send(&mut self, address: Address, pieces: &[&[u8]]) -> Result<()> {
-        self.bytes_sent += pieces.iter().map(|piece| piece.len() as u64).sum::<u64>();
-        frames::write(&mut self.out, address, pieces).map_err(|cause| lost(&cause))
+        frames::write(&mut self.out, address, pieces).map_err(lost)
     }
 
-    /// Sends rows in blocks. The last waits for [`end_rows`](Self::end_rows).
-    pub fn send_rows(&mut self, address: Address, rows: RowSlice<'_>) -> Result<()> {
+    /// Sends the next of a task's sorted rows, each to its range. The first range has the address
+    /// `first`, and another begins at each of `cuts`.
+    pub fn send_sorted(
+        &mut self,
+        rows: RowSlice<'_>,
+        first: Address,
+        cuts: &[Vec<u8>],
+    ) -> Result<()> {
+        let mut rest = rows.spans;
+        while let Some(&head) = rest.first() {
+            let range = cuts.partition_point(|cut| cut.as_slice() <= rows.key(head));
+            let is_in_range =
+                |span: &Span| cuts.get(range).is_none_or(|end| rows.key(*span) < &end[..]);
+            let spans;
+            (spans, rest) = rest.split_at(rest.partition_point(is_in_range));
+            self.send_rows(first + range as Address, RowSlice { spans, ..rows })?;
+        }
+        Ok(())
+    }
+
+    /// Sends the rows of a sorted block, each to its range.
+    pub fn send_block(&mut self, block: &[u8], cuts: &[Vec<u8>]) -> Result<()> {
+        self.send_sorted(RowSlice { bytes: block, spans: &spans_of(block)? }, 0, cuts)
+    }
+
+    fn send_rows(&mut self, address: Address, rows: RowSlice<'_>) -> Result<()> {
+        if address != self.address {
+            self.end_block()?;
+            self.address = address;
+        }
         for &span in rows.spans {
-            push_length(&mut self.rows, span.key_len as usize);
-            push_length(&mut self.rows, span.payload_len as usize);
-            self.rows.extend_from_slice(rows.row(span));
-            if self.rows.len() >= BLOCK_BYTES {
-                self.end_rows(address)?;
+            push_length(&mut self.block, span.key_len as usize);
+            push_length(&mut self.block, span.payload_len as usize);
+            self.block.extend_from_slice(rows.row(span));
+            if self.block.len() >= BLOCK_BYTES {
+                self.end_block()?;
             }
         }
         Ok(())
     }
 
-    pub fn end_rows(&mut self, address: Address) -> Result<()> {
-        let mut rows = std::mem::take(&mut self.rows);
-        if !rows.is_empty() {
-            self.send(address, &[&rows])?;
+    fn end_block(&mut self) -> Result<()> {
+        if !self.block.is_empty() {
+            frames::write(&mut self.out, self.address, &[&self.block]).map_err(lost)?;
+            self.block.clear();
         }
-        rows.clear();
-        self.rows = rows;
         Ok(())
     }
 
@@ -73,47 +98,28 @@ impl Outbox {
         Ok(())
     }
 
-    /// Sends the rows of a sorted block each to its range.
-    pub fn send_by_range(&mut self, block: &[u8], cuts: &[Vec<u8>]) -> Result<()> {
-        let (mut start, mut at, mut range) = (0, 0, 0);
-        while at < block.len() {
-            let span = span_at(block, at)?;
-            let key = &block[span.start..span.payload_start()];
-            if cuts.get(range).is_some_and(|cut| cut.as_slice() <= key) {
-                if start < at {
-                    self.send(range as Address, &[&block[start..at]])?;
-                }
-                (start, range) = (at, cuts.partition_point(|cut| cut.as_slice() <= key));
-            }
-            at = span.start + span.len();
-        }
-        self.send(range as Address, &[&block[start..]])
-    }
-
     pub fn flush(&mut self) -> Result<()> {
-        self.out.flush().map_err(|cause| lost(&cause))
+        self.end_block()?;
+        self.out.flush().map_err(lost)
     }
 }
 
-pub(super) fn lost(cause: &std::io::Error) -> Error {
-    Error::io("talk to Spark's executor", &std::io::Error::other(cause.to_string()))
+/// A pipe that breaks here is a fault, and not the quiet end that it is for a job's output.
+pub(super) fn lost(cause: io::Error) -> Error {
+    Error::io("talk to Spark's executor", &io::Error::other(cause))
 }
 
 /// Gives the sorter all the rows that come in.
 pub(super) fn receive(inbox: &mut Inbox, sorter: &Sorter<'_>) -> Result<()> {
-    let (mut buffer, mut spans) = (sorter.buffer(), Vec::new());
+    let mut buffer = sorter.buffer();
     for block in inbox {
-        let (block, mut at) = (block?, 0);
-        while at < block.len() {
-            let span = span_at(&block, at)?;
-            at = span.start + span.len();
-            spans.push(span);
-        }
+        let block = block?;
+        let spans = spans_of(&block)?;
         buffer.add(|rows: &mut Rows| {
             let base = rows.next_start();
             spans
-                .drain(..)
-                .for_each(|span| rows.push_span(Span { start: base + span.start, ..span }));
+                .iter()
+                .for_each(|&span| rows.push_span(Span { start: base + span.start, ..span }));
             rows.push_bytes(&block);
         })?;
     }
@@ -146,6 +152,16 @@ fn push_length(out: &mut Vec<u8>, mut length: usize) {
         length >>= 7;
     }
     out.push(length as u8);
+}
+
+fn spans_of(block: &[u8]) -> Result<Vec<Span>> {
+    let (mut spans, mut at) = (Vec::new(), 0);
+    while at < block.len() {
+        let span = span_at(block, at)?;
+        at = span.start + span.len();
+        spans.push(span);
+    }
+    Ok(spans)
 }
 
 #[inline]

@@ -7,8 +7,9 @@
 //! | stage | each task |
 //! |---|---|
 //! | survey | finds where a large file can be cut into stretches |
+//! | sample, count | rehearses a pass, to choose the ranges of its shuffle or to number its parts |
 //! | a pass | runs the local driver on a split or on a range of keys; gives sorted rows or output |
-//! | cut | cuts one task's sorted rows into ranges, at keys chosen from samples of them all |
+//! | cut | cuts one task's sorted rows into ranges, where these were chosen only after the pass |
 //! | write | writes the parts to which several tasks gave records |
 //! | rejects | writes the rejects file |
 //!
@@ -19,13 +20,15 @@ mod cluster;
 mod conductor;
 mod exchange;
 mod frames;
+mod launch;
 mod orders;
 mod pass;
 mod session;
 mod shares;
 mod spark_log;
+mod submit;
 mod task;
 
 pub(crate) use cluster::Cluster;
-pub(super) use conductor::{Run, check_paths};
+pub(super) use launch::{Run, check_paths};
 pub(crate) use task::serve;

@@ -29,19 +29,15 @@ pub(super) type Cuts = Vec<Vec<u8>>;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Order {
     /// Answered by the file's stretches.
-    Survey {
-        file: InputFile,
-        bytes: u64,
-    },
+    Survey { file: InputFile, bytes: u64 },
     /// Answered by an [`Outcome`].
     Pass(Share),
+    /// Sends sorted rows on, each to its range.
     Cut,
     /// Answered by the parts that were written.
     Write,
     /// Writes the first so many bad records, and answers with the parcel.
-    Rejects {
-        count: u64,
-    },
+    Rejects { count: u64 },
 }
 
 /// One task's share of a pass.
@@ -66,8 +62,12 @@ pub(super) struct Share {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) enum Goal {
-    /// Sorted rows, and a sample of so many keys.
-    Shuffle { sample_keys: usize },
+    /// Only a sample of so many keys.
+    Sample { keys: usize },
+    /// Sorted rows, each sent to its range.
+    Ranges,
+    /// Sorted rows, left under the share's own number until they are cut, and a sample of them.
+    Uncut { keys: usize },
     /// Only the number of the output's records.
     #[default]
     Count,
@@ -90,7 +90,8 @@ pub(super) struct Outcome {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Product {
     pub sample: Option<Sample>,
-    pub shuffled_bytes: u64,
+    /// The size of the rows that the sample stands for.
+    pub row_bytes: u64,
     pub counts: RecordCounts,
     pub parts: Vec<WrittenPart>,
 }

@@ -1,5 +1,7 @@
 //! A task's share of a pass, which the local driver runs.
 
+use std::sync::{Mutex, PoisonError};
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::exchange::{Inbox, Outbox, receive};
@@ -14,22 +16,48 @@ use crate::engine::source::Source;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Offset, Piece, Target};
 use crate::formats::Block;
+use crate::key::{KeyPrefix, RowSlice};
 use crate::output::{Fragment, OutputWriter, PartBlock, PartWriter};
 use crate::plan::Shuffle;
+use crate::steps::Chain;
 use crate::store::{Merger, Sample, Sorter};
 
 /// How long the keys of a sample may be, on average.
 pub(super) const SAMPLE_KEY_BYTES: usize = 1 << 10;
 
+/// Samples and weighs the rows of a shuffle.
+struct Sampler<'p> {
+    sample: Sample,
+    group: &'p KeyPrefix,
+    row_bytes: u64,
+}
+
+impl Sampler<'_> {
+    fn offer(&mut self, rows: RowSlice<'_>) {
+        self.sample.offer(rows, self.group);
+        self.row_bytes += rows.spans.iter().map(|span| span.len() as u64).sum::<u64>();
+    }
+
+    fn finish(self) -> Product {
+        Product { sample: Some(self.sample), row_bytes: self.row_bytes, ..Product::default() }
+    }
+}
+
 /// Where the pieces of a share go.
 struct Clerk<'a, 'p> {
     share: &'a Share,
+    chain: &'p Chain,
     ledger: Ledger<'p>,
     outbox: &'a mut Outbox,
     lists_rejects: bool,
 }
 
 impl Clerk<'_, '_> {
+    /// Runs the share into a target that has no output.
+    fn run(&mut self, driver: &Driver<'_>, source: &Source<'_>, to: Target<'_, '_>) -> Result<()> {
+        driver.run_pass(source, self.chain, to, None, &mut |piece| self.take(piece).map(drop))
+    }
+
     /// Accounts for a piece, and gives back its output.
     fn take(&mut self, mut piece: Piece) -> Result<Option<Fragment>> {
         if self.lists_rejects && !piece.bad_records.is_empty() {
@@ -71,8 +99,10 @@ impl<'p> Task<'p> {
         let (mut ledger, mut log) = (Ledger::new(self.plan), self.plan.bad_records.open(false)?);
         log.absorb(share.borne, Vec::new());
         ledger.rejects = Some(log);
-        let lists_rejects = self.shipment.rejects.is_some();
-        let mut clerk = Clerk { share: &share, ledger, outbox, lists_rejects };
+        let is_rehearsal = matches!(share.goal, Goal::Sample { .. } | Goal::Count);
+        let lists_rejects = self.shipment.rejects.is_some() && !is_rehearsal;
+        let chain = &self.plan.passes[share.pass].chain;
+        let mut clerk = Clerk { share: &share, chain, ledger, outbox, lists_rejects };
         let (product, error) = match self.produce(&mut clerk, inbox) {
             Ok(product) => (product, None),
             Err(error) => match error.kind() {
@@ -98,19 +128,23 @@ impl<'p> Task<'p> {
             Some(shuffle) => {
                 let sorter = Sorter::new(space, space.run_bytes(false), shuffle.limit());
                 receive(inbox, &sorter)?;
-                driver.ranges_of(
-                    share.pass,
-                    shuffle,
-                    driver.end_pass(share.pass - 1, sorter)?,
-                    Vec::new(),
-                )
+                let sorted = driver.end_pass(share.pass - 1, sorter)?;
+                driver.ranges_of(share.pass, shuffle, sorted, Vec::new())
             }
         };
-        match (&self.plan.passes[share.pass].shuffle, &share.goal) {
-            (Some(shuffle), &Goal::Shuffle { sample_keys }) => {
-                self.shuffle(&driver, source, shuffle, sample_keys, clerk)
+        let Some(shuffle) = &self.plan.passes[share.pass].shuffle else {
+            return self.end(&driver, &source, clerk);
+        };
+        match (&share.goal, shuffle.record_layout()) {
+            (&Goal::Sample { keys }, Some(layout)) => {
+                let sampler = Mutex::new(self.sampler(share, shuffle, keys));
+                let offer = |rows: RowSlice<'_>| {
+                    sampler.lock().unwrap_or_else(PoisonError::into_inner).offer(rows);
+                };
+                clerk.run(&driver, &source, Target::Inspect(layout, &offer))?;
+                Ok(sampler.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
             }
-            _ => self.end(&driver, &source, clerk),
+            _ => self.shuffle(&driver, source, shuffle, clerk),
         }
     }
 
@@ -118,7 +152,7 @@ impl<'p> Task<'p> {
     /// alone counts what their steps count.
     fn load_tables(&self, driver: &mut Driver<'_>, clerk: &mut Clerk<'_, 'p>) -> Result<()> {
         let is_first = (clerk.share.pass, clerk.share.index) == (0, 0);
-        let mut wanted = self.plan.passes[clerk.share.pass].chain.table_indexes();
+        let mut wanted = clerk.chain.table_indexes();
         let mut tables: Vec<_> = self.plan.tables.iter().zip(&self.shipment.table_files).collect();
         tables.reverse();
         tables.retain(|(table, _)| {
@@ -131,36 +165,36 @@ impl<'p> Task<'p> {
         tables.iter().rev().try_for_each(|(table, files)| driver.load_table(table, files, ledger))
     }
 
-    /// Sorts the share's rows, and leaves them in the shuffle under its own number.
+    fn sampler(&self, share: &Share, shuffle: &'p Shuffle, keys: usize) -> Sampler<'p> {
+        let (group, sampling) = cut_rule(self.plan, share.pass, shuffle);
+        let sample = Sample::new(sampling, keys, keys * SAMPLE_KEY_BYTES, share.index as u64);
+        Sampler { sample, group, row_bytes: 0 }
+    }
+
+    /// Sorts the share's rows, and leaves them in Spark's shuffle.
     fn shuffle(
         &self,
         driver: &Driver<'_>,
         source: Source<'_>,
-        shuffle: &Shuffle,
-        sample_keys: usize,
+        shuffle: &'p Shuffle,
         clerk: &mut Clerk<'_, 'p>,
     ) -> Result<Product> {
         let (share, space) = (clerk.share, self.space);
         let sorter =
             Sorter::new(space, space.run_bytes(shuffle.lanes().is_some()), shuffle.limit());
-        let (chain, target) =
-            (&self.plan.passes[share.pass].chain, Target::Shuffle(shuffle, &sorter));
-        driver.run_pass(&source, chain, target, None, &mut |piece| clerk.take(piece).map(drop))?;
+        clerk.run(driver, &source, Target::Shuffle(shuffle, &sorter))?;
         drop(source);
 
         let sorted = driver.finish(sorter, usize::MAX)?;
-        let (group, sampling) = cut_rule(self.plan, share.pass, shuffle);
-        let most_bytes = sample_keys * SAMPLE_KEY_BYTES;
-        let mut sample = Sample::new(sampling, sample_keys, most_bytes, share.index as u64);
-        let (outbox, address) = (&mut *clerk.outbox, share.index as Address);
-        let sent_before = outbox.bytes_sent;
+        let (first, mut sampler) = match share.goal {
+            Goal::Uncut { keys } => (share.index, Some(self.sampler(share, shuffle, keys))),
+            _ => (0, None),
+        };
         Merger::default().read(&sorted, &sorted.whole(space), space, &mut |rows| {
-            sample.offer(rows, group);
-            outbox.send_rows(address, rows)
+            sampler.iter_mut().for_each(|sampler| sampler.offer(rows));
+            clerk.outbox.send_sorted(rows, first as Address, self.cuts)
         })?;
-        outbox.end_rows(address)?;
-        let shuffled_bytes = outbox.bytes_sent - sent_before;
-        Ok(Product { sample: Some(sample), shuffled_bytes, ..Product::default() })
+        Ok(sampler.map(Sampler::finish).unwrap_or_default())
     }
 
     /// Runs a share of the last pass.
@@ -175,22 +209,16 @@ impl<'p> Task<'p> {
         let mut writer = PartWriter::new(output, &self.shipment.output);
         let mut product = Product::default();
         let target = Target::End { output: Some(&encoders), kept: None };
-        driver.run_pass(
-            source,
-            &self.plan.passes[share.pass].chain,
-            target,
-            None,
-            &mut |piece| {
-                let Some(fragment) = clerk.take(piece)? else { return Ok(()) };
-                let Goal::Output { numbering, writers } = &mut goal else {
-                    product.counts.add(&fragment);
-                    return Ok(());
-                };
-                output.blocks(fragment, numbering)?.into_iter().try_for_each(|block| {
-                    if share.owns_parts { writer.push(block) } else { clerk.send(block, *writers) }
-                })
-            },
-        )?;
+        driver.run_pass(source, clerk.chain, target, None, &mut |piece| {
+            let Some(fragment) = clerk.take(piece)? else { return Ok(()) };
+            let Goal::Output { numbering, writers } = &mut goal else {
+                product.counts.add(&fragment);
+                return Ok(());
+            };
+            output.blocks(fragment, numbering)?.into_iter().try_for_each(|block| {
+                if share.owns_parts { writer.push(block) } else { clerk.send(block, *writers) }
+            })
+        })?;
         Ok(Product { parts: writer.finish()?, ..product })
     }
 }

@@ -1,13 +1,10 @@
 //! One Spark application: `driver.py` under `spark-submit`, and the private folder through which
 //! the two talk. It ends when the lock on `alive` is freed, however this process ends.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -16,13 +13,12 @@ use serde::Deserialize;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::Cluster;
 use super::frames::{self, Address, END, ORDER};
 use super::spark_log::SparkLog;
+use super::{Cluster, submit};
 use crate::engine::Monitor;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 
-const DRIVER: &str = include_str!("driver.py");
 const POLL: Duration = Duration::from_millis(5);
 /// How long the application has to end by itself, and then again after SIGTERM.
 const TIME_TO_STOP: Duration = Duration::from_secs(10);
@@ -70,11 +66,10 @@ struct Ready {
 impl<'s> Session<'s> {
     pub fn start(cluster: &Cluster, job: &str, monitor: &'s Monitor) -> Result<Self> {
         cluster.check_master()?;
-        let variables = executor_variables();
-        let (folder, alive) = prepare(cluster, job, &variables).map_err(folder_failure)?;
-        let log = SparkLog::create(cluster, &variables).map_err(folder_failure)?;
-        let process = submit(cluster, folder.path(), &log)?;
-        let alive = Some(alive);
+        let folder = submit::prepare_folder(cluster).map_err(folder_failure)?;
+        let alive = Some(lock_alive(folder.path()).map_err(folder_failure)?);
+        let log = SparkLog::create(cluster).map_err(folder_failure)?;
+        let process = spawn(submit::command(cluster, job, folder.path())?, &log)?;
         let mut session =
             Self { slots: 1, cpus_per_task: 1, monitor, folder, alive, process, log, stages: 0 };
         let ready = session.wait_for("ready", Some(cluster.start_timeout))?;
@@ -93,6 +88,7 @@ impl<'s> Session<'s> {
         orders: &[(usize, Vec<u8>)],
     ) -> Result<(Vec<Vec<u8>>, Option<Shuffled>)> {
         self.monitor.check_cancelled()?;
+        self.monitor.begin(stage.name, None);
         self.stages += 1;
         self.post(stage, briefing, orders).map_err(folder_failure)?;
         let mut file = self.wait_for(&format!("results-{}", self.stages), None)?;
@@ -101,10 +97,8 @@ impl<'s> Session<'s> {
         if results.len() != orders.len() {
             return Err(frames::damaged());
         }
-        Ok((
-            results,
-            stage.partitions.map(|partitions| Shuffled { stage: self.stages, partitions }),
-        ))
+        let left = stage.partitions.map(|partitions| Shuffled { stage: self.stages, partitions });
+        Ok((results, left))
     }
 
     fn post(
@@ -144,8 +138,8 @@ impl<'s> Session<'s> {
             }
             if let Some(timeout) = timeout.filter(|timeout| started.elapsed() > *timeout) {
                 return Err(self.log.error(format_args!(
-                    "Spark did not start within {} s; check --master, or allow more with \
-                     --spark-conf spark.keyfold.startTimeout=SECONDS",
+                    "Spark did not start an executor within {} s; check --master and that the \
+                     cluster has room, or allow more with --spark-conf spark.keyfold.startTimeout=SECONDS",
                     timeout.as_secs()
                 )));
             }
@@ -182,61 +176,18 @@ impl Drop for Session<'_> {
     }
 }
 
-/// What a task needs of this process's environment.
-fn executor_variables() -> BTreeMap<String, String> {
-    BTreeMap::new()
+fn lock_alive(folder: &Path) -> io::Result<File> {
+    let alive = File::create(folder.join("alive"))?;
+    alive.lock().map(|()| alive)
 }
 
-/// Makes the folder, which no other user can read, and takes the lock.
-fn prepare(
-    cluster: &Cluster,
-    job: &str,
-    variables: &BTreeMap<String, String>,
-) -> io::Result<(TempDir, File)> {
-    let mut names = tempfile::Builder::new();
-    let folder =
-        names.prefix("keyfold-spark-").permissions(Permissions::from_mode(0o700)).tempdir()?;
-    let settings = json!({
-        "name": format!("keyfold: {job}"),
-        "binary": env::current_exe()?.to_string_lossy(),
-        "properties": cluster.properties,
-        "variables": variables,
-    });
-    fs::write(folder.path().join("settings.json"), settings.to_string())?;
-    fs::write(folder.path().join("driver.py"), DRIVER)?;
-    let alive = File::create(folder.path().join("alive"))?;
-    alive.lock()?;
-    Ok((folder, alive))
+fn spawn(mut command: Command, log: &SparkLog) -> Result<Child> {
+    let spawned = log.stream().and_then(|out| command.stdout(out.try_clone()?).stderr(out).spawn());
+    spawned
+        .map_err(|cause| Error::io(format_args!("run {}", command.get_program().display()), &cause))
 }
 
 fn folder_failure(cause: io::Error) -> Error {
-    Error::io(
-        format_args!("keep Spark's files in {} (set by TMPDIR)", env::temp_dir().display()),
-        &cause,
-    )
-}
-
-fn submit(cluster: &Cluster, folder: &Path, log: &SparkLog) -> Result<Child> {
-    let program = spark_submit()?;
-    let mut command = Command::new(&program);
-    command.args(["--deploy-mode", "client"]);
-    command.args(cluster.master.iter().flat_map(|master| ["--master", master]));
-    // Some properties count only here, before the JVM starts. The secrets are in the folder.
-    for (key, value) in cluster.secret_and_plain().1 {
-        command.args(["--conf", &format!("{key}={value}")]);
-    }
-    // In a group of its own, it is stopped by this process and not by the terminal.
-    command.arg(folder.join("driver.py")).arg(folder).stdin(Stdio::null()).process_group(0);
-    let spawned = log.stream().and_then(|out| command.stdout(out.try_clone()?).stderr(out).spawn());
-    spawned.map_err(|cause| Error::io(format_args!("run {}", program.display()), &cause))
-}
-
-fn spark_submit() -> Result<PathBuf> {
-    let on_path = env::var_os("PATH").unwrap_or_default();
-    let in_home = env::var_os("SPARK_HOME").map(|home| Path::new(&home).join("bin"));
-    let folders = env::split_paths(&on_path).filter(|folder| folder.is_absolute()).chain(in_home);
-    let message = "there is no `spark-submit` on PATH or under SPARK_HOME; install Spark, for \
-                   example with `pip install pyspark`, or leave out --engine spark";
-    let found = folders.map(|folder| folder.join("spark-submit")).find(|path| path.is_file());
-    found.ok_or_else(|| Error::new(Code::Io, message))
+    let folder = env::temp_dir();
+    Error::io(format_args!("keep Spark's files in {} (set by TMPDIR)", folder.display()), &cause)
 }

@@ -8,28 +8,41 @@ use crate::plan::{Plan, Shuffle};
 use crate::store::{Sample, Sampling};
 
 /// With less to do, a task costs more to start than it saves.
-const LEAST_TASK_BYTES: u64 = 4 << 20;
+const LEAST_TASK_BYTES: u64 = 1 << 20;
 const MOST_FILES_PER_TASK: usize = 256;
+/// A file that is no more than one of so many rounds of the slots holds up no stage.
+const ROUNDS_OF_WHOLE_FILES: u64 = 8;
 /// The driver's sample could not place more cuts than this well.
 const MOST_RANGES: usize = Sample::MOST_KEYS / 4;
+const SAMPLE_KEYS_PER_RANGE: usize = 1024;
+const LEAST_SAMPLE_KEYS_PER_SHARE: usize = 32;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Sizing {
     /// How many tasks the cluster runs at once.
     pub slots: usize,
     pub most_task_bytes: u64,
+    /// The size of the tables of joins, which each task loads anew.
+    pub table_bytes: u64,
 }
 
 impl Sizing {
     /// Into how many tasks so many bytes are cut: where they suffice, whole rounds of the slots.
+    /// There is a further round only if each task has more to read than its tables.
     pub fn tasks(self, bytes: u64) -> usize {
-        let needed = bytes.div_ceil(self.most_task_bytes).max(1) as usize;
+        let worth_tables = (bytes / self.table_bytes.max(1)).max(self.slots as u64);
+        let needed = bytes.div_ceil(self.most_task_bytes).clamp(1, worth_tables) as usize;
         let worthwhile = (bytes / LEAST_TASK_BYTES) as usize;
         needed.next_multiple_of(self.slots).min(worthwhile).max(needed)
     }
 
     pub fn task_bytes(self, bytes: u64) -> u64 {
         bytes.div_ceil(self.tasks(bytes) as u64).max(1)
+    }
+
+    /// In an input of so many bytes, the size past which a file is worth a survey.
+    pub fn large_file_bytes(self, bytes: u64) -> u64 {
+        (self.task_bytes(bytes) / 2 * 3).max(bytes / self.slots as u64 / ROUNDS_OF_WHOLE_FILES)
     }
 }
 
@@ -94,6 +107,21 @@ pub(super) fn cut_rule<'p>(
     }
 }
 
+/// Whether the ranges of the shuffle that ends `pass` are chosen before it runs, by a rehearsal
+/// that only reads. Otherwise they are chosen after it, and its rows are shuffled twice. That costs
+/// less where a combiner or a limit leaves few rows, or where there is more to do than to read.
+pub(super) fn is_sampled_first(plan: &Plan, pass: usize, shuffle: &Shuffle) -> bool {
+    let keeps_all_records = shuffle.record_layout().is_some() && shuffle.limit().is_none();
+    pass == 0 && keeps_all_records && plan.tables.is_empty()
+}
+
+/// How many keys each of so many `shares` of `pass` samples.
+pub(super) fn sample_keys(plan: &Plan, pass: usize, shares: usize) -> usize {
+    let ranges = range_parts(plan, pass + 1).unwrap_or(1).max(shares);
+    let all = ranges.saturating_mul(SAMPLE_KEYS_PER_RANGE).min(Sample::MOST_KEYS);
+    (all / shares).max(LEAST_SAMPLE_KEYS_PER_SHARE)
+}
+
 /// The number of parts, if `pass` is the last and writes them by `range`.
 fn range_parts(plan: &Plan, pass: usize) -> Option<usize> {
     plan.output.as_ref()?.range_parts().filter(|_| pass + 1 == plan.passes.len())
@@ -138,10 +166,23 @@ fn mark_owners(shares: &mut [Share], output: &Output) {
 mod tests {
     use super::*;
 
+    const SIZING: Sizing = Sizing { slots: 8, most_task_bytes: 128 << 20, table_bytes: 0 };
+
     #[test]
     fn tasks_fill_the_slots_unless_they_would_be_tiny() {
-        let sizing = Sizing { slots: 8, most_task_bytes: 128 << 20 };
-        let tasks = [0, 3, 20, 500, 1100].map(|mebibytes: u64| sizing.tasks(mebibytes << 20));
+        let tasks = [0, 1, 5, 500, 1100].map(|mebibytes: u64| SIZING.tasks(mebibytes << 20));
         assert_eq!(tasks, [1, 1, 5, 8, 16]);
+    }
+
+    #[test]
+    fn a_large_table_is_loaded_by_fewer_tasks() {
+        let sizing = Sizing { table_bytes: 1 << 30, ..SIZING };
+        assert_eq!([2, 32].map(|gibibytes: u64| sizing.tasks(gibibytes << 30)), [8, 32]);
+    }
+
+    #[test]
+    fn only_a_file_that_would_hold_up_its_stage_is_surveyed() {
+        assert_eq!(SIZING.large_file_bytes(1 << 30), 192 << 20);
+        assert_eq!(SIZING.large_file_bytes(1 << 40), 16 << 30);
     }
 }

@@ -1,6 +1,5 @@
 //! What Spark prints. It goes to a file, which is kept only if Spark fails.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io;
@@ -12,6 +11,7 @@ use super::Cluster;
 use super::cluster::is_secret;
 use super::frames::decode;
 use super::orders::Failure;
+use super::submit::executor_variables;
 use crate::error::{Code, Error};
 
 /// `driver.py` puts this before a task's own error.
@@ -24,13 +24,11 @@ pub(super) struct SparkLog {
 }
 
 impl SparkLog {
-    pub fn create(cluster: &Cluster, variables: &BTreeMap<String, String>) -> io::Result<Self> {
+    pub fn create(cluster: &Cluster) -> io::Result<Self> {
         let file = tempfile::Builder::new().prefix("keyfold-spark-").suffix(".log").tempfile()?;
-        let properties = cluster.secret_and_plain().0.into_iter().map(|(_, value)| value);
-        let variables =
-            variables.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
-        let secrets = properties.chain(variables).filter(|value| !value.is_empty());
-        Ok(Self { file, secrets: secrets.cloned().collect() })
+        let variables = executor_variables().into_iter().filter(|(name, _)| is_secret(name));
+        let secrets = variables.chain(cluster.secrets.clone()).map(|(_, value)| value);
+        Ok(Self { file, secrets: secrets.filter(|value| !value.is_empty()).collect() })
     }
 
     pub fn stream(&self) -> io::Result<File> {
@@ -48,10 +46,8 @@ impl SparkLog {
             text = text.replace(secret, "***");
         }
         let cause = cause_in(&text).unwrap_or("it ended without a word");
-        self.error(format_args!(
-            "Spark failed: {}",
-            &cause[..cause.floor_char_boundary(MOST_SHOWN_BYTES)]
-        ))
+        let shown = &cause[..cause.floor_char_boundary(MOST_SHOWN_BYTES)];
+        self.error(format_args!("Spark failed: {shown}"))
     }
 
     /// An error that points to the log, which stays.

@@ -22,6 +22,7 @@ const BLOCKS_READ_AHEAD: usize = 8;
 pub(super) struct Task<'p> {
     pub plan: &'p Plan,
     pub shipment: &'p Shipment,
+    pub cuts: &'p [Vec<u8>],
     pub space: &'p Workspace,
     pub monitor: &'p Monitor,
 }
@@ -48,7 +49,7 @@ fn listen(input: impl Read + Send + 'static, monitor: &Monitor) -> Box<Inbox> {
         let mut input = BufReader::new(input);
         while let Some(block) = frames::read(&mut input).transpose() {
             let is_last = block.is_err();
-            if sender.send(block.map_err(|cause| lost(&cause))).is_err() || is_last {
+            if sender.send(block.map_err(lost)).is_err() || is_last {
                 return;
             }
         }
@@ -71,13 +72,13 @@ fn answer(inbox: &mut Inbox, outbox: &mut Outbox, monitor: &Monitor) -> Result<V
         cluster: None,
     };
     let space = settings.workspace(&plan, monitor);
-    let task = Task { plan: &plan, shipment: &shipment, space: &space, monitor };
+    let task = Task { plan: &plan, shipment: &shipment, cuts: &cuts, space: &space, monitor };
     let answer = match order {
         Order::Survey { file, bytes } => encode(&task.survey(&file, bytes)),
         Order::Pass(share) => encode(&task.run_share(share, inbox, outbox)?),
         Order::Cut => {
             for block in inbox {
-                outbox.send_by_range(&block?, &cuts)?;
+                outbox.send_block(&block?, &cuts)?;
             }
             encode(&())
         }

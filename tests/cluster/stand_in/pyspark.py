@@ -12,15 +12,6 @@ from urllib.parse import unquote, urlparse
 RANDOM = random.Random(1)
 
 
-class SparkConf(dict):
-    def setAppName(self, name):
-        return self
-
-    def setAll(self, pairs):
-        self.update(pairs)
-        return self
-
-
 class SparkFiles:
     paths = {}
 
@@ -51,15 +42,14 @@ class RDD:
 class SparkContext:
     defaultParallelism = 2
 
-    def __init__(self, conf):
-        self.conf = conf
+    def __init__(self):
         # An executor has neither the driver's working directory nor its variables.
         os.chdir("/")
         for name in set(os.environ) - {"PATH", "TMPDIR"}:
             del os.environ[name]
 
     def getConf(self):
-        return self.conf
+        return {}
 
     def setJobDescription(self, description):
         pass
@@ -71,5 +61,5 @@ class SparkContext:
     def parallelize(self, items, partitions):
         return RDD(partitions, lambda index: [])
 
-    def runJob(self, rdd, function, partitions):
-        return [item for index in partitions for item in function(rdd.compute(index))]
+    def runJob(self, rdd, function, partitions=None):
+        return [item for index in partitions or range(rdd.partitions) for item in function(rdd.compute(index))]

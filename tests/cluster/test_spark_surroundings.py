@@ -1,12 +1,14 @@
 """Flags that make no sense, and surroundings in which Spark cannot work."""
 
 import os
+import signal
 import socket
 
 import pytest
-from engines import LOCAL, Engine, stand_in
 
 import jobs
+from engines import LOCAL, Engine, finish, stand_in
+from real_spark import eventually
 
 PREVIOUS = b"previous\n"
 
@@ -70,18 +72,28 @@ def test_an_unreachable_master(folder):
 def test_a_start_that_hangs(folder):
     engine = spark_submit_that(f"echo $$ >{folder}/pid; exec /bin/sleep 600", folder)
     outcome = engine.run(folder, "job.yaml", "--spark-conf=spark.keyfold.startTimeout=1")
-    assert_fails(outcome, 3, "did not start within 1 s")
+    assert_fails(outcome, 3, "did not start an executor within 1 s")
     with pytest.raises(ProcessLookupError):
         os.kill(int(outcome.files["pid"]), 0)
 
 
-def test_an_error_of_the_surroundings_in_a_task_keeps_its_message(folder):
-    outcome = stand_in("1MiB").run(folder, "job.yaml", "--temp-dir=/nowhere", env={"KEYFOLD_TUNING": "spill"})
-    assert_fails(outcome, 3, "on an executor: cannot spill to /nowhere")
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_while_spark_starts(sent, status, folder):
+    process = spark_submit_that(f"echo $$ >{folder}/pid; exec /bin/sleep 600", folder).start(folder, "job.yaml")
+    assert eventually(lambda: (folder / "pid").exists() and (folder / "pid").read_text())
+    process.send_signal(sent)
+    outcome = finish(process, folder)
+    assert_fails(outcome, status, "nothing was committed")
+    assert not list(folder.glob("keyfold-spark-*"))
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(outcome.files["pid"]), 0)
 
 
-def test_secrets_stay_off_the_command_line(folder):
-    flags = ["--spark-conf=spark.authenticate.secret=hunter2", "--spark-conf=spark.driver.memory=2g"]
+@pytest.mark.parametrize(
+    "secret", ["authenticate.secret=hunter2", "a.options=-Dpassword=hunter2", "a.url=https://me:hunter2@127.0.0.1"]
+)
+def test_secrets_stay_off_the_command_line(secret, folder):
+    flags = [f"--spark-conf=spark.{secret}", "--spark-conf=spark.driver.memory=2g"]
     outcome = stand_in("1MiB").run(folder, "job.yaml", *flags, env={"STAND_IN_ARGUMENTS": f"{folder}/arguments"})
     assert outcome.files["out.txt"] == b"a\nb\n"
     assert b"spark.driver.memory=2g" in outcome.files["arguments"]

@@ -6,9 +6,9 @@ import shlex
 
 import pytest
 import yaml
-from engines import LOCAL, ROOT, SMALL, TINY, compare, stand_in
 
 import jobs
+from engines import LOCAL, ROOT, SMALL, TINY, compare, stand_in
 
 OUTPUTS = jobs.outputs(records_per_part=70)
 PAIRS = [(job, output) for job in jobs.KEYED for output in OUTPUTS]
@@ -98,7 +98,7 @@ def cases():
                 yield pytest.param(case, args[1:], id=f"{area}: {case['name']}")
 
 
-@pytest.mark.parametrize(("case", "args"), cases())
+@pytest.mark.parametrize(("case", "args"), list(cases()))
 def test_case(case, args, tmp_path):
     """A case of the main suite, with files in place of stdin and stdout."""
     folder, job = tmp_path / "job", yaml.load(case["job"], yaml.BaseLoader)

@@ -1,0 +1,108 @@
+//! Starts a run on the cluster, once all its paths are ones that an executor can use.
+
+use std::path::{self, Path};
+use std::time::Instant;
+
+use super::Cluster;
+use super::conductor::Conductor;
+use super::orders::Shipment;
+use super::session::Session;
+use super::shares::Sizing;
+use crate::engine::ledger::Ledger;
+use crate::engine::{Monitor, Settings};
+use crate::error::{Code, Error, Result};
+use crate::formats::{InputFile, Location};
+use crate::output::{Output, OutputWriter, Staged};
+use crate::plan::Plan;
+use crate::report::Phase;
+use crate::store::Workspace;
+
+/// The tasks of an executor share its machine, so none can take half of that, as a local run does.
+const TASK_MEMORY: u64 = 512 << 20;
+
+/// Refuses the standard streams, before anything is opened.
+pub(in crate::engine) fn check_paths(plan: &Plan) -> Result<()> {
+    let tables = plan.tables.iter().map(|table| &table.input);
+    let mut paths = [&plan.input].into_iter().chain(tables).flat_map(|input| &input.paths);
+    if paths.any(|path| path.is_standard_stream()) {
+        return Err(unshared("stdin", "name files with `paths`, --input or --table"));
+    }
+    if plan.output.as_ref().and_then(Output::target).is_none() {
+        return Err(unshared("stdout", "name a file or folder with `output.path` or --output"));
+    }
+    Ok(())
+}
+
+fn unshared(what: &str, advice: &str) -> Error {
+    let message = format!("--engine spark cannot use {what}, which executors do not see; {advice}");
+    Error::new(Code::InvalidOption, message)
+}
+
+/// An executor has a working directory of its own.
+fn absolute(path: &Path) -> Result<path::PathBuf> {
+    path::absolute(path).map_err(|cause| Error::io(format_args!("find {}", path.display()), &cause))
+}
+
+fn for_executors(mut files: Vec<InputFile>) -> Result<Vec<InputFile>> {
+    for file in &mut files {
+        if file.size.is_none() {
+            return Err(unshared(&format!("the pipe or device {}", file.name), "name a file"));
+        }
+        if let Location::Path(path) = &mut file.location {
+            *path = absolute(path)?;
+        }
+    }
+    Ok(files)
+}
+
+pub(in crate::engine) struct Run<'r> {
+    pub plan: &'r Plan,
+    pub settings: &'r Settings,
+    pub cluster: &'r Cluster,
+    pub space: &'r Workspace,
+    pub monitor: &'r Monitor,
+}
+
+impl Run<'_> {
+    /// Does on the cluster all that comes before the commit.
+    pub fn stage(
+        self,
+        files: Vec<InputFile>,
+        table_files: Vec<Vec<InputFile>>,
+        writer: OutputWriter<'_>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<Staged> {
+        let (plan, resources, started) = (self.plan, &self.plan.resources, Instant::now());
+        let files = for_executors(files)?;
+        let table_bytes = table_files.iter().flatten().filter_map(|file| file.size).sum();
+        let table_files = table_files.into_iter().map(for_executors).collect::<Result<_>>()?;
+        let not_a_file = |what| unshared(&format!("a pipe or device as {what}"), "name a file");
+        let output = writer.outpost().ok_or_else(|| not_a_file("the output"))?;
+        let log = plan.bad_records.open(true)?;
+        let rejects = log.outpost();
+        if rejects.is_none() && plan.bad_records.path.is_some() {
+            return Err(not_a_file("`bad-records.path`"));
+        }
+
+        self.monitor.begin("start Spark", None);
+        let session = Session::start(self.cluster, &plan.name, self.monitor)?;
+        ledger.phases.push(Phase::since("start Spark", started));
+        (ledger.rejects, ledger.input_files) = (Some(log), files.len() as u64);
+        let temp_dir = self.settings.temp_dir.as_ref().or(resources.temp_dir.as_ref());
+        let shipment = Shipment {
+            recipe: self.cluster.recipe.clone(),
+            table_files,
+            threads: self.settings.threads.or(resources.threads).unwrap_or(session.cpus_per_task),
+            memory: self.settings.memory.or(resources.memory).unwrap_or(TASK_MEMORY),
+            temp_dir: temp_dir.map(|folder| absolute(folder)).transpose()?,
+            output,
+            rejects,
+        };
+        let most_task_bytes = self.cluster.task_bytes;
+        let sizing = Sizing { slots: session.slots, most_task_bytes, table_bytes };
+        let output = plan.output.as_ref().expect("the plan of a run is whole");
+        let (space, latest) = (self.space, None);
+        Conductor { plan, output, space, session, shipment, sizing, ledger, latest }
+            .run(files, writer)
+    }
+}
