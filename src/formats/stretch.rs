@@ -24,7 +24,7 @@ pub(crate) struct Stretch {
     pub from: Bookmark,
     /// The offset of the next stretch. The last one goes on to the end of the file.
     pub until: Option<u64>,
-    /// The first also counts what is before the records: a header's bytes, and the titles.
+    /// The first also counts the bytes before the records, such as a header's.
     pub is_first: bool,
 }
 

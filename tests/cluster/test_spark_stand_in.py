@@ -13,7 +13,6 @@ from engines import LOCAL, ROOT, SMALL, TINY, compare, stand_in
 OUTPUTS = jobs.outputs(records_per_part=70)
 PAIRS = [(job, output) for job in jobs.KEYED for output in OUTPUTS]
 PAIRS += [("map-only", output) for output in ["file", "folder", "records", "fields"]]
-AREAS = ["bad-records", "joins", "partitions", "scans", "operations"]
 
 
 @pytest.mark.parametrize(("job", "output"), PAIRS)
@@ -90,12 +89,12 @@ def source_bytes(source):
 
 
 def cases():
-    for area in AREAS:
-        for case in yaml.safe_load((ROOT / f"tests/cases/{area}.yaml").read_text()):
+    for area in sorted((ROOT / "tests/cases").glob("*.yaml")):
+        for case in yaml.safe_load(area.read_text()):
             args = shlex.split(case.get("args", "run job.yaml"))
             is_plain = not any(arg.startswith(("--report", "--quiet", "/dev")) or arg == "-" for arg in args)
             if args[0] == "run" and is_plain and "job" in case and "/dev/" not in case["job"] and case.get("exit") != 2:
-                yield pytest.param(case, args[1:], id=f"{area}: {case['name']}")
+                yield pytest.param(case, args[1:], id=f"{area.stem}: {case['name']}")
 
 
 @pytest.mark.parametrize(("case", "args"), list(cases()))

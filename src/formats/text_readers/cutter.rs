@@ -329,7 +329,8 @@ impl<'p, F: Framer<'p>> Splitter<'p> for TextSplitter<'p, F> {
         cutter.tail.clear();
         Bookmark { offset: cutter.offset, line: cutter.line, after_cr: cutter.after_cr } =
             stretch.from;
-        cutter.titles *= u64::from(stretch.is_first);
+        // They are counted at the end of the file.
+        cutter.titles *= u64::from(stretch.until.is_none());
         Ok(())
     }
 }
