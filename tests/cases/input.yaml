@@ -140,6 +140,12 @@
   exit: 1
   says: ["stdin:2", UTF-16LE]
 
+- name: UTF-16 without a byte order mark is not taken for UTF-8 text
+  job: "input: {}"
+  stdin: {hex: "610062000d000a00"}
+  exit: 1
+  says: [stdin, encoding, utf-16le]
+
 - name: a byte order mark wins over the declared encoding
   job: "input: {encoding: windows-1252}"
   stdin: "\uFEFFé\n"
@@ -183,6 +189,11 @@
   job: "input: {format: csv}"
   exit: 2
   says: [needs `fields`, keyfold init]
+
+- name: the mark of a tar archive is plain text below the first line
+  job: "input: {paths: a.txt}\nreduce: {lines: count}"
+  files: {a.txt: {head: "a\n", line: "b", times: 255, tail: "ustar  \0\n"}}
+  stdout: "2\n"
 
 - name: a tar archive is not text
   job: "input: {paths: a.tar}"

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::line_ends;
 use super::margins::Margins;
-use super::piece::{Piece, tar_archive};
+use super::piece::Piece;
 use super::{TextSettings, TextStream};
 use crate::error::{Error, Result};
 use crate::formats::byte_stream::ByteCount;
@@ -229,10 +229,6 @@ impl<'p> Cutter<'p> {
     ) -> (usize, Option<Error>) {
         let ReadLimits { chunk_bytes, record_bytes, .. } = self.limits;
         let line_at = |at| self.line.saturating_add(line_ends::count(&text[start..at]));
-        if let Some(advice) = tar_archive(&text[start..]).filter(|_| self.line == 1) {
-            let problem = format_args!("this is not a file of text: {advice}");
-            return (start, Some(self.file.unreadable(problem)));
-        }
         let mut end = start;
         loop {
             let (rest, edge) = match &text[end..] {

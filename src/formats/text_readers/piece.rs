@@ -7,6 +7,7 @@ use std::ops::Range;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::line_ends;
+use super::lookalikes::{binary_format, unmarked_utf16};
 use crate::data::{Batch, Column, Failure, excerpt};
 use crate::error::Result;
 use crate::formats::{Origins, RecordSink};
@@ -118,36 +119,6 @@ pub(super) fn describe_invalid(bytes: &[u8], encoding: &'static Encoding) -> Opt
             encoding.name()
         ),
     })
-}
-
-/// What to do about text with a NUL in every other byte, as UTF-16 has when it is read as UTF-8.
-pub(super) fn unmarked_utf16(text: &[u8]) -> Option<&'static str> {
-    matches!(text, [_, 0, _, 0, ..] | [0, _, 0, _, ..])
-        .then_some("it looks like UTF-16: set `encoding` to `utf-16le` or `utf-16be`")
-}
-
-/// What to do about a file that starts like one of the binary files that are taken for text.
-pub(crate) fn binary_format(start: &[u8]) -> Option<&'static str> {
-    Some(match start {
-        [0x1f, 0x8b, ..] => "it looks like gzip, which is read from files that end in `.gz`",
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            "it looks like zstd, which is read from files that end in `.zst`"
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            "it looks like a zip archive or a workbook; unpack it, or save the sheet as CSV"
-        }
-        [b'P', b'A', b'R', b'1', 0x15, ..] => "it looks like Parquet; set `format: parquet`",
-        [b'S', b'E', b'Q', 6, ..] => "it looks like a SequenceFile; set `format: sequence-file`",
-        _ => return tar_archive(start),
-    })
-}
-
-/// Unlike the other binary files, an archive of texts is valid UTF-8.
-pub(super) fn tar_archive(start: &[u8]) -> Option<&'static str> {
-    const MAGIC_AT: usize = 257;
-    let magic = start.get(MAGIC_AT..)?;
-    (magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0"))
-        .then_some("it looks like a tar archive; unpack it, or pipe its files in with `tar -xOf`")
 }
 
 struct Spans<'a, F> {

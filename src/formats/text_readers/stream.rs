@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
 use super::Padding;
+use super::lookalikes::{FIRST_BYTES, passes_for_text};
 use crate::error::Result;
 use crate::formats::byte_stream::ByteCount;
 use crate::formats::{ByteStream, InputFile, ReadLimits};
@@ -12,8 +13,6 @@ use crate::formats::{ByteStream, InputFile, ReadLimits};
 /// It stands for bytes that are invalid in the file's encoding. It is never valid UTF-8, so their
 /// record is found to be bad, where a replacement character would pass for data.
 const INVALID: u8 = 0xff;
-
-const LONGEST_BOM: u64 = 3;
 
 const TRANSCODER_BUFFER: usize = 32 << 10;
 
@@ -41,12 +40,16 @@ pub(crate) struct TextStream {
 impl TextStream {
     /// A byte order mark wins over `encoding`.
     pub fn open(file: &InputFile, encoding: &'static Encoding) -> Result<Self> {
-        let mut bytes = ByteStream::open(file)?;
+        let bytes = ByteStream::open(file)?;
         let bytes_read = bytes.bytes_read().clone();
-        let mut start = Vec::new();
-        let peeked = bytes.by_ref().take(LONGEST_BOM).read_to_end(&mut start);
+        let (mut bytes, mut start) = (BufReader::with_capacity(FIRST_BYTES, bytes), Vec::new());
+        // No more than a line, which may be all that a pipe has sent.
+        let peeked = bytes.by_ref().take(FIRST_BYTES as u64).read_until(b'\n', &mut start);
         peeked.map_err(|cause| file.read_error(&cause))?;
         let (encoding, bom) = Encoding::for_bom(&start).unwrap_or((encoding, 0));
+        if let Some(advice) = passes_for_text(&start).filter(|_| encoding == UTF_8) {
+            return Err(file.unreadable(format_args!("this is not UTF-8 text: {advice}")));
+        }
         let bytes = Cursor::new(start.split_off(bom)).chain(bytes);
         let reader: Box<dyn Read + Send> = match encoding == UTF_8 {
             true => Box::new(bytes),

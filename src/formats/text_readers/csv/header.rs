@@ -12,7 +12,8 @@ use crate::data::excerpt;
 use crate::error::{Code, Error, Result};
 use crate::formats::text_readers::cutter::Cutter;
 use crate::formats::text_readers::line_ends::{is_line_end, next_line};
-use crate::formats::text_readers::piece::{binary_format, describe_invalid, unmarked_utf16};
+use crate::formats::text_readers::lookalikes::{binary_format, unmarked_utf16};
+use crate::formats::text_readers::piece::describe_invalid;
 use crate::syntax::nearest;
 
 /// The header is one of this many rows.
