@@ -35,15 +35,17 @@ impl Pages {
     fn is_plausible(&self, page: &Page) -> bool {
         match page.encoding() {
             _ if page.is_dictionary_page() => page.num_values() as usize <= page.buffer().len() * 8,
-            Encoding::DELTA_LENGTH_BYTE_ARRAY | Encoding::DELTA_BYTE_ARRAY => {
-                let values = Sections::of(page, &self.column).map(|sections| sections.values);
-                // The count follows the size of a block and its number of parts.
-                let mut header = values.as_deref().unwrap_or_default();
-                let count = std::iter::from_fn(|| varint(&mut header)).nth(2);
-                count.is_none_or(|count| count <= page.num_values().into())
-            }
+            Encoding::DELTA_LENGTH_BYTE_ARRAY => self.has_delta_lists(page, 1),
+            Encoding::DELTA_BYTE_ARRAY => self.has_delta_lists(page, 2),
             _ => true,
         }
+    }
+
+    /// Whether none of the `lists` of lengths that a page starts with is longer than the page.
+    fn has_delta_lists(&self, page: &Page, lists: usize) -> bool {
+        let values = Sections::of(page, &self.column).map(|sections| sections.values);
+        let counts = delta_counts(values.as_deref().unwrap_or_default());
+        counts.take(lists).all(|count| count <= page.num_values().into())
     }
 }
 
@@ -89,6 +91,29 @@ pub(super) fn check_page_header(mut header: &[u8], most_bytes: u64) -> io::Resul
     }
 }
 
+/// How many numbers each of a series of delta-encoded lists claims to have.
+fn delta_counts(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    // The count follows the size of a block and its number of parts.
+    let count = |mut list: &[u8]| std::iter::from_fn(|| varint(&mut list)).nth(2);
+    std::iter::successors(Some(bytes), |list| after_delta_list(list)).map_while(count)
+}
+
+fn after_delta_list(mut bytes: &[u8]) -> Option<&[u8]> {
+    let mut header = || varint(&mut bytes).map(|number| number as usize);
+    let (block, parts, count, _first) = (header()?, header()?, header()?, header()?);
+    let (part, mut left) = (block.checked_div(parts)?, count.saturating_sub(1));
+    while left > 0 {
+        let _least_delta = varint(&mut bytes)?;
+        for &width in bytes.split_off(..parts)? {
+            if left > 0 {
+                bytes.split_off(..part.checked_mul(width.into())? / 8)?;
+                left = left.saturating_sub(part);
+            }
+        }
+    }
+    Some(bytes)
+}
+
 /// Takes an unsigned LEB128 number off the front of `bytes`.
 pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
     let last = bytes.iter().take(10).position(|byte| byte & 0x80 == 0)?;
@@ -127,5 +152,19 @@ impl Sections {
             Page::DictionaryPage { .. } => return None,
         };
         Some(Self { definitions, values })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_count_of_a_second_delta_list_is_found() {
+        // Three numbers in a block of 128 with four parts, of which one is used, at two bits each.
+        let first = [&[0x80, 1, 4, 3, 0][..], &[0, 2, 9, 9, 9], &[0; 8]].concat();
+        let second = [0x80, 1, 4, 0xff, 0xff, 0xff, 0xff, 0x0f, 0];
+        let counts: Vec<_> = delta_counts(&[&first[..], &second].concat()).collect();
+        assert_eq!(counts, [3, u32::MAX.into()]);
     }
 }
