@@ -4,6 +4,7 @@ use crate::data::{Case, vector};
 
 /// What follows each text in the buffer.
 pub(super) const TERMINATOR: u8 = b'\n';
+pub(super) const WHITE_SPACE: [u8; 5] = [b' ', b'\t', b'\r', b'\x0c', TERMINATOR];
 
 #[derive(Debug, Default)]
 pub(super) struct Joined {
@@ -47,7 +48,7 @@ impl Joined {
 pub(super) fn find_cuts(lines: &[u8], separator: Option<u8>, cuts: &mut Vec<u32>) {
     match separator {
         Some(separator) => vector::positions(lines, [separator, TERMINATOR], cuts),
-        None => vector::positions(lines, [b' ', b'\t', b'\r', b'\x0c', TERMINATOR], cuts),
+        None => vector::positions(lines, WHITE_SPACE, cuts),
     }
 }
 

@@ -8,17 +8,16 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::joined::{Joined, TERMINATOR, find_cuts};
+use super::joined::{Joined, TERMINATOR, WHITE_SPACE};
 use super::layout::{Layout, Numbering};
 use super::scope::Accepted;
 use super::{JoinTables, Kernel, Next, Scope, Step, listed, pattern};
 use crate::bind::Bound;
-use crate::data::{Batch, Case, Column, Type, Values};
+use crate::data::{Batch, Case, Column, Type, Values, vector};
 use crate::error::Result;
 use crate::syntax::{Located, Separator};
 
-/// How much text is searched for cuts, or made into n-grams, at once. It bounds the memory that
-/// one giant record takes.
+/// How much text is made into n-grams at once. It bounds the memory that one giant record takes.
 const WINDOW_BYTES: usize = 128 << 10;
 
 /// The text to take apart, and what a token is. By default, tokens lie between runs of spaces,
@@ -126,6 +125,19 @@ struct Tokens<'t> {
     texts: Vec<&'t str>,
 }
 
+impl Tokens<'_> {
+    fn remove_empty(&mut self) {
+        let mut kept = 0;
+        for token in 0..self.texts.len() {
+            let (parent, text) = (self.parents[token], self.texts[token]);
+            (self.parents[kept], self.texts[kept]) = (parent, text);
+            kept += usize::from(!text.is_empty());
+        }
+        self.parents.truncate(kept);
+        self.texts.truncate(kept);
+    }
+}
+
 type Emit<'e, 't> = &'e mut dyn FnMut(Tokens<'t>) -> Result<()>;
 
 struct Tokenizer<'p> {
@@ -171,9 +183,13 @@ impl Tokenizer<'_> {
             }
         };
         joined.fill(texts, self.step.case);
-        match (joined.as_lines(), separator.map(char::from)) {
-            (Some(lines), _) => cut_lines(lines, separator, &mut self.cuts, limit, emit),
-            (None, Some(at)) => gather(joined.texts().map(|text| text.split(at)), limit, emit),
+        let cuts = &mut self.cuts;
+        match (joined.as_lines(), separator) {
+            (Some(lines), Some(at)) => cut_lines(lines, [at, TERMINATOR], cuts, limit, emit),
+            (Some(lines), None) => cut_lines(lines, WHITE_SPACE, cuts, limit, emit),
+            (None, Some(at)) => {
+                gather(joined.texts().map(|text| text.split(char::from(at))), limit, emit)
+            }
             (None, None) => gather(joined.texts().map(str::split_ascii_whitespace), limit, emit),
         }
     }
@@ -198,35 +214,33 @@ fn gather<'t>(
     emit(tokens)
 }
 
-/// Emits the tokens of all rows from one search of their joined text. The inner loop has no branch
-/// that depends on the text.
-fn cut_lines<'t>(
+/// Emits the tokens of all rows from one search of their joined text. No loop has a branch that
+/// depends on the text.
+fn cut_lines<'t, const N: usize>(
     lines: &'t str,
-    separator: Option<u8>,
+    separators: [u8; N],
     cuts: &mut Vec<u32>,
     limit: usize,
     emit: Emit<'_, 't>,
 ) -> Result<()> {
-    let (mut start, mut row) = (0, 0);
-    for (index, window) in lines.as_bytes().chunks(WINDOW_BYTES).enumerate() {
-        find_cuts(window, separator, cuts);
-        for cuts in cuts.chunks(limit) {
-            let (mut parents, mut texts) = (vec![0; cuts.len()], vec![""; cuts.len()]);
-            let mut found = 0;
-            for &cut in cuts {
-                let end = index * WINDOW_BYTES + cut as usize;
-                let ends_row = lines.as_bytes()[end] == TERMINATOR;
-                (parents[found], texts[found]) = (row, &lines[start..end]);
-                found += usize::from(end > start);
-                row += u32::from(ends_row);
-                start = end + 1;
-            }
-            parents.truncate(found);
-            texts.truncate(found);
-            emit(Tokens { parents, texts })?;
+    let mut next_row = 0;
+    vector::for_each_piece(lines, separators, limit, cuts, |texts, window, cuts| {
+        let ends_row = |cut: u32| u32::from(window[cut as usize] == TERMINATOR);
+        let mut row = next_row;
+        let parent = move |&cut: &u32| {
+            let parent = row;
+            row += ends_row(cut);
+            parent
+        };
+        let mut tokens = Tokens { parents: cuts.iter().map(parent).collect(), texts };
+        next_row = tokens.parents[cuts.len() - 1] + ends_row(cuts[cuts.len() - 1]);
+        let neighbours = cuts.iter().zip(&cuts[1..]);
+        if neighbours.fold(tokens.texts[0].is_empty(), |any, (cut, next)| any | (cut + 1 == *next))
+        {
+            tokens.remove_empty();
         }
-    }
-    Ok(())
+        emit(tokens)
+    })
 }
 
 /// Joins each token with those before it in its row.

@@ -6,12 +6,14 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod nearby;
+mod pieces;
 mod portable;
 mod positions;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use nearby::first_of;
+pub(crate) use pieces::for_each_piece;
 pub(crate) use positions::{Positions, positions};
 
 /// The bytes in a block.
