@@ -14,8 +14,6 @@ use crate::store::{GroupTable, Reservation, SortBuffer, Workspace};
 const FIRST_TRIAL: usize = 1 << 17;
 /// How many trials' worth of records then go straight to the sorter, before a longer trial.
 const BYPASS_TRIALS: usize = 16;
-/// Tables that take less are part of what every worker has, and need no reservation.
-const UNRESERVED_BYTES: usize = 256 << 10;
 /// Stands for null among keys that are plain text. It is not UTF-8.
 const NULL_TEXT: &[u8] = b"\xFF";
 
@@ -30,7 +28,7 @@ pub(crate) struct Combiner<'p> {
 impl<'p> Combiner<'p> {
     pub fn new(plan: &'p Lanes, space: &'p Workspace) -> Self {
         let lanes = plan.lanes.iter().map(|lane| LaneCombiner::new(plan, lane, space)).collect();
-        Self { plan, lanes, space, memory: space.budget.reservation() }
+        Self { plan, lanes, space, memory: space.budget.reservation_beyond(256 << 10) }
     }
 
     /// Takes records, the first of which is at `position`.
@@ -50,8 +48,7 @@ impl<'p> Combiner<'p> {
         let allowance = self.space.group_table_bytes() / 3 * 2;
         loop {
             let bytes = self.lanes.iter().map(LaneCombiner::memory).sum::<usize>();
-            if bytes <= allowance && self.memory.try_resize(bytes.saturating_sub(UNRESERVED_BYTES))
-            {
+            if bytes <= allowance && self.memory.try_resize(bytes) {
                 return Ok(());
             }
             let filled = self.lanes.iter_mut().filter(|lane| lane.table.len() > 0);

@@ -10,9 +10,6 @@ use crate::error::{Error, Result};
 use crate::key::{GroupTracker, Reader, RowSlice, Rows, Span};
 use crate::store::{Reservation, Workspace};
 
-/// States that take less are part of what every worker has, and need no reservation.
-const UNRESERVED_BYTES: usize = 1 << 20;
-
 /// Reduces one range of keys.
 pub(crate) struct GroupReducer<'p> {
     plan: &'p Lanes,
@@ -39,7 +36,7 @@ impl<'p> GroupReducer<'p> {
             tracker: GroupTracker::new(&plan.group_prefix),
             open: Rows::default(),
             lanes: plan.lanes.iter().map(|lane| LaneReducer::new(plan, lane)).collect(),
-            memory: space.budget.reservation(),
+            memory: space.budget.reservation_beyond(1 << 20),
             arena: Bump::new(),
             texts: Vec::new(),
         }
@@ -118,7 +115,7 @@ impl<'p> GroupReducer<'p> {
     fn reserve(&mut self) -> Result<()> {
         let sizes = self.lanes.iter().flat_map(LaneReducer::sizes);
         let Some((_, largest)) = sizes.clone().max() else { return Ok(()) };
-        let bytes = sizes.map(|(bytes, _)| bytes).sum::<usize>().saturating_sub(UNRESERVED_BYTES);
+        let bytes = sizes.map(|(bytes, _)| bytes).sum::<usize>();
         let name = &self.plan.entries[largest].name;
         self.memory.require(bytes, format_args!("one group's value of `{name}`"))
     }

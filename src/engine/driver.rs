@@ -40,6 +40,7 @@ pub(super) struct Ending<'e, 'o> {
 
 impl<'p> Driver<'p> {
     pub fn new(plan: &'p Plan, space: &'p Workspace, monitor: &'p Monitor) -> Result<Self> {
+        space.keep_freed_memory();
         let pool =
             ThreadPoolBuilder::new().num_threads(space.threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|cause| {
@@ -166,7 +167,8 @@ impl<'p> Driver<'p> {
         sorted: SortedRuns,
         cuts: Vec<Vec<u8>>,
     ) -> Source<'p> {
-        let ranges = sorted.ranges(shuffle.task_prefix(), &cuts, self.space);
+        // In a worker's thread, the allocator has the memory of the spilled runs to hand.
+        let ranges = self.pool.install(|| sorted.ranges(shuffle.task_prefix(), &cuts, self.space));
         let fields = &self.plan.passes[pass].input.fields;
         Source::Sorted(SortedSource { shuffle, fields, sorted, ranges, cuts, claimed: 0.into() })
     }

@@ -130,11 +130,9 @@ impl<'p> Sink<'p> {
         match self {
             Self::Shuffle { combiner, mut buffer, .. } => {
                 combiner.map_or(Ok(()), |combiner| combiner.finish(&mut buffer))?;
-                buffer.flush()
+                buffer.finish()
             }
-            Self::Table(writers) => {
-                writers.into_iter().try_for_each(|(_, mut buffer)| buffer.flush())
-            }
+            Self::Table(writers) => writers.into_iter().try_for_each(|(_, buffer)| buffer.finish()),
             Self::Inspect { .. } | Self::End { .. } => Ok(()),
         }
     }

@@ -91,7 +91,7 @@ impl Task<'_, '_> {
         Ok(())
     }
 
-    /// Merges a range of the shuffle before, whose records have `fields`.
+    /// Merges a range of the shuffle before, whose records have `fields`. It can be read once.
     pub fn read_range(
         &mut self,
         shuffle: &Shuffle,
@@ -106,6 +106,7 @@ impl Task<'_, '_> {
         };
         self.piece.groups =
             range::read(shuffle, space, merge, &mut |batch| self.push_records(batch, fields))?;
+        sorted.discard(range, space);
         Ok(())
     }
 

@@ -25,7 +25,12 @@ impl Budget {
 
     /// An empty reservation, to grow with a buffer.
     pub fn reservation(&self) -> Reservation {
-        Reservation { budget: self.clone(), bytes: 0 }
+        self.reservation_beyond(0)
+    }
+
+    /// The same for a buffer whose first `free` bytes are part of what every worker has.
+    pub fn reservation_beyond(&self, free: usize) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0, free }
     }
 }
 
@@ -34,6 +39,7 @@ impl Budget {
 pub(crate) struct Reservation {
     budget: Budget,
     bytes: usize,
+    free: usize,
 }
 
 impl Reservation {
@@ -44,7 +50,7 @@ impl Reservation {
     /// Grows or shrinks to `bytes`. A refusal changes nothing, and means spill or flush.
     #[must_use]
     pub fn try_resize(&mut self, bytes: usize) -> bool {
-        let ledger = &self.budget.0;
+        let (ledger, bytes) = (&self.budget.0, bytes.saturating_sub(self.free));
         let granted = ledger.used.fetch_update(Relaxed, Relaxed, |used| {
             let wanted = (used - self.bytes).checked_add(bytes)?;
             (bytes <= self.bytes || wanted <= ledger.limit).then_some(wanted)

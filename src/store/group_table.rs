@@ -2,17 +2,15 @@
 //!
 //! The hashed slots take four bytes each and hold only that number. The keys lie in order of
 //! appearance, so the frequent ones, which tend to come early, share a few pages and stay in
-//! cache. Short keys are compared as two words.
+//! cache. Each has a [`Digest`], and only a long one has more.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
+use super::digest::Digest;
 use super::prefetch::prefetch;
 
-const SHORT_KEY: usize = 15;
-/// The byte of a digest's second word that holds a short key's length. In a long key's it is full.
-const LENGTH_BYTE: u64 = 0xFF << 32;
 const FIRST_SLOTS: usize = 1 << 8;
 /// A table with fewer slots stays nearly empty, since a collision is a mispredicted branch.
 const SPARSE_SLOTS: usize = 1 << 17;
@@ -21,27 +19,13 @@ const CACHED_GROUPS: usize = 1 << 12;
 /// How many keys go through each pass together in a larger table.
 const STRIDE: usize = 256;
 
-/// A short key itself, or a long key's hash and length.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[repr(align(16))]
-struct Digest(u64, u64);
-
-impl Digest {
-    #[inline(always)]
-    fn is_long(self) -> bool {
-        self.1 & LENGTH_BYTE == LENGTH_BYTE
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct GroupTable {
     /// 0 is empty. Otherwise the bits that number the slots hold the group plus one, and those
     /// above hold more of its hash, which spares most looks at a wrong key.
     slots: Vec<u32>,
     digests: Vec<Digest>,
-    /// All the keys in order, and where each starts, followed by the last one's end.
-    keys: Vec<u8>,
-    starts: Vec<usize>,
+    long_keys: Vec<u8>,
     hasher: Hasher,
 }
 
@@ -54,29 +38,13 @@ struct Hasher {
 impl Hasher {
     #[inline(always)]
     fn digest(&self, key: &[u8]) -> Digest {
-        let length = key.len();
-        if (4..=SHORT_KEY).contains(&length) {
-            // Loads that overlap cover every length here with no branch. The last one's first
-            // byte is always a repeat, and gives way to the length.
-            let load = |at: usize| {
-                u64::from(u32::from_le_bytes(*key[at..].first_chunk().expect("in the key")))
-            };
-            let inset = length / 8 * 4;
-            let inner = load(inset) | load(length - 4 - inset) << 32;
-            Digest(load(0) | load(length - 4) << 32, inner & !LENGTH_BYTE | (length as u64) << 32)
-        } else if length > SHORT_KEY {
-            Digest(self.for_long_keys.hash_one(key), LENGTH_BYTE | u64::from(length as u32))
-        } else if length > 0 {
-            let bytes = u32::from_le_bytes([key[0], key[length / 2], key[length - 1], 0]);
-            Digest(bytes.into(), (length as u64) << 32)
-        } else {
-            Digest::default()
-        }
+        Digest::of(key, |key| self.for_long_keys.hash_one(key))
     }
 
     #[inline(always)]
     fn hash(&self, digest: Digest) -> u32 {
-        let product = u128::from(digest.0 ^ self.seeds[0]) * u128::from(digest.1 ^ self.seeds[1]);
+        let (first, second) = digest.words();
+        let product = u128::from(first ^ self.seeds[0]) * u128::from(second ^ self.seeds[1]);
         let folded = (product >> 64) as u64 ^ product as u64;
         (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
     }
@@ -86,14 +54,8 @@ impl Default for GroupTable {
     fn default() -> Self {
         let for_long_keys = RandomState::default();
         let seeds = [for_long_keys.hash_one(0), for_long_keys.hash_one(1)];
-        let (digests, keys) = Default::default();
-        Self {
-            slots: vec![0; FIRST_SLOTS],
-            digests,
-            keys,
-            starts: vec![0],
-            hasher: Hasher { for_long_keys, seeds },
-        }
+        let hasher = Hasher { for_long_keys, seeds };
+        Self { slots: vec![0; FIRST_SLOTS], digests: Vec::new(), long_keys: Vec::new(), hasher }
     }
 }
 
@@ -107,14 +69,13 @@ impl GroupTable {
 
     #[inline]
     pub fn key(&self, group: usize) -> &[u8] {
-        &self.keys[self.starts[group]..self.starts[group + 1]]
+        self.digests[group].key(&self.long_keys)
     }
 
     pub fn memory(&self) -> usize {
-        let for_each_group = size_of::<Digest>() + size_of::<usize>();
         size_of_val(&self.slots[..])
-            + self.digests.capacity() * for_each_group
-            + self.keys.capacity()
+            + self.digests.capacity() * size_of::<Digest>()
+            + self.long_keys.capacity()
     }
 
     /// Replaces the contents of `groups` with the number of the key of each of `items`.
@@ -136,7 +97,7 @@ impl GroupTable {
         for (row, (item, group)) in items.iter().zip(groups.iter_mut()).enumerate() {
             let digest = hasher.digest(key(item));
             *group = likely_group(slots, hasher.hash(digest));
-            if known.get(*group as usize) != Some(&digest) || digest.is_long() {
+            if known.get(*group as usize) != Some(&digest) {
                 unsure.push((row, digest));
             }
         }
@@ -166,13 +127,15 @@ impl GroupTable {
         }
         let (mut unsure, mut unsure_count) = ([0u8; STRIDE], 0);
         for (row, (&group, digest)) in groups.iter().zip(&digests).enumerate() {
-            let is_sure = (known.get(group as usize) == Some(digest)) & !digest.is_long();
+            let is_sure = known.get(group as usize) == Some(digest);
             unsure[unsure_count % STRIDE] = row as u8;
             unsure_count += usize::from(!is_sure);
         }
         let unsure = unsure[..unsure_count].iter().map(|&row| usize::from(row));
-        for start in unsure.clone().filter_map(|row| self.starts.get(groups[row] as usize)) {
-            prefetch(&self.keys, *start);
+        let likely = unsure.clone().filter_map(|row| known.get(groups[row] as usize));
+        for place in likely.filter(|digest| digest.is_long()).map(|digest| digest.place()) {
+            prefetch(&self.long_keys, place.start);
+            prefetch(&self.long_keys, place.end);
         }
         for row in unsure {
             groups[row] = self.find_or_add(digests[row], hashes[row], key(&items[row]));
@@ -186,16 +149,19 @@ impl GroupTable {
         while let slot @ 1.. = self.slots[at as usize] {
             let group = (slot & mask) - 1;
             if (slot ^ hash) & !mask == 0
-                && self.digests[group as usize] == digest
+                && self.digests[group as usize].unstored() == digest
                 && (!digest.is_long() || self.key(group as usize) == key)
             {
                 return group;
             }
             at = (at + 1) & mask;
         }
-        self.digests.push(digest);
-        self.keys.extend_from_slice(key);
-        self.starts.push(self.keys.len());
+        if digest.is_long() {
+            self.digests.push(digest.stored_at(self.long_keys.len()));
+            self.long_keys.extend_from_slice(key);
+        } else {
+            self.digests.push(digest);
+        }
         self.slots[at as usize] = hash & !mask | self.len() as u32;
         self.len() as u32 - 1
     }
@@ -210,7 +176,7 @@ impl GroupTable {
         self.slots = vec![0; wanted.next_power_of_two()];
         let mask = self.slots.len() as u32 - 1;
         for (number, &digest) in (1..).zip(&self.digests) {
-            let hash = self.hasher.hash(digest);
+            let hash = self.hasher.hash(digest.unstored());
             let mut at = hash & mask;
             while self.slots[at as usize] != 0 {
                 at = (at + 1) & mask;

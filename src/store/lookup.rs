@@ -137,7 +137,8 @@ impl Lookup {
 
         let block_bytes = (bytes / (allowance / INDEX_BYTES_PER_BLOCK).max(1))
             .max(LEAST_DISK_BLOCK.min(space.tuning.sort_bytes));
-        let mut writer = RunWriter::on_disk(SpillFile::create(space)?.into(), block_bytes, space);
+        let mut writer =
+            RunWriter::on_disk(SpillFile::create(space)?.into(), bytes, block_bytes, space);
         rows.read(&rows.sorted.whole(space), space, |rows, _| writer.push(rows))?;
         let mut run = writer.finish()?;
         run.memory.require(run.footprint(), "the index of a table")?;

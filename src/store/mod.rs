@@ -5,6 +5,8 @@
 //! the keys into ranges, each merged by one worker, a cache-sized window at a time.
 
 mod budget;
+mod digest;
+mod discard;
 mod group_table;
 mod lookup;
 mod merge;
@@ -21,6 +23,7 @@ pub(crate) use budget::{Budget, Reservation};
 pub(crate) use group_table::GroupTable;
 pub(crate) use lookup::{Lookup, LookupRows};
 pub(crate) use merge::Merger;
+pub(crate) use prefetch::prefetch;
 pub(crate) use ranges::KeyRange;
 pub(crate) use sample::{Sample, Sampling};
 pub(crate) use sorter::{Quota, SortBuffer, SortedRuns, Sorter};

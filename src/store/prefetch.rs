@@ -3,7 +3,7 @@
 /// A hint that changes no result, whatever the index. It does nothing but on x86-64.
 #[inline(always)]
 #[allow(unsafe_code)]
-pub(super) fn prefetch<T>(items: &[T], index: usize) {
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     let address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch of any address neither reads nor faults.

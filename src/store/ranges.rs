@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::key::{KeyPrefix, Rows};
 
 /// Seeking in every run is paid once for each range, and a range's output waits for its turn.
-const MOST_WINDOWS_PER_RANGE: usize = 6;
+const MOST_WINDOWS_PER_RANGE: usize = 8;
 const SAMPLES_PER_PART: usize = 256;
 
 /// The keys from its first window's lower bound up to, but without, `upper`.
@@ -29,6 +29,10 @@ pub(super) struct Window<'r> {
 impl KeyRange {
     pub fn lower(&self) -> &[u8] {
         &self.window_starts[0]
+    }
+
+    pub(super) fn upper(&self) -> Option<&[u8]> {
+        self.upper.as_deref()
     }
 
     pub(super) fn windows(&self) -> impl Iterator<Item = Window<'_>> {
@@ -106,11 +110,10 @@ impl SortedRuns {
     }
 }
 
-/// A window takes about a block from each run, or visiting the runs would be most of its cost. It
-/// takes more from disk, where a block that two ranges share is read twice.
+/// A window takes a good part of a block from each run, or visiting the runs would be most of its
+/// cost. Blocks on disk are large, so less of each keeps the window in cache.
 fn window_weight(runs: &[Run], space: &Workspace) -> usize {
-    let share =
-        |run: &Run| if run.is_on_disk() { run.block_weight() * 2 } else { run.block_weight() / 2 };
+    let share = |run: &Run| run.block_weight() / if run.is_on_disk() { 4 } else { 2 };
     runs.iter().map(share).sum::<usize>().min(space.worker_bytes() / 2).max(space.tuning.sort_bytes)
 }
 

@@ -73,6 +73,23 @@ impl Run {
         self.bytes.capacity() + self.bounds.capacity() + self.blocks.capacity() * size_of::<Block>()
     }
 
+    /// Frees the disk space of the rows before `to`. That of the rows before `from` is free already.
+    pub fn discard(&self, from: &[u8], to: &[u8], space: &Workspace) {
+        let (Some(file), Some(first)) = (&self.file, self.blocks.first()) else { return };
+        // Few large holes cost less than many small ones.
+        let step = 2 * space.tuning.sort_bytes as u64;
+        let [start, end] = [from, to]
+            .map(|key| (self.blocks[self.first_block(key)].offset / step * step).max(first.offset));
+        if start < end {
+            file.discard(start..end);
+        }
+    }
+
+    /// The first block that may have a key that is not before `lower`.
+    fn first_block(&self, lower: &[u8]) -> usize {
+        self.blocks.partition_point(|block| self.bound(block) < lower).saturating_sub(1)
+    }
+
     fn bound(&self, block: &Block) -> &[u8] {
         &self.bounds[block.bound.start as usize..block.bound.end as usize]
     }
@@ -119,8 +136,9 @@ pub(super) struct RunWriter<'w> {
     /// Where in `run.bytes` the last block and the last row start.
     block_start: usize,
     row_start: usize,
-    /// How many blocks are in the file already.
+    /// How many blocks are in the file already, and where the next one goes.
     flushed_blocks: usize,
+    offset: u64,
 }
 
 impl<'w> RunWriter<'w> {
@@ -129,8 +147,14 @@ impl<'w> RunWriter<'w> {
         Self::new(Vec::with_capacity(bytes + PADDING), None, block_bytes, space)
     }
 
-    pub fn on_disk(file: Arc<SpillFile>, block_bytes: usize, space: &'w Workspace) -> Self {
-        Self::new(Vec::new(), Some(file), block_bytes, space)
+    /// Starts a run of at most `bytes`, which lie together in `file`.
+    pub fn on_disk(
+        file: Arc<SpillFile>,
+        bytes: usize,
+        block_bytes: usize,
+        space: &'w Workspace,
+    ) -> Self {
+        Self { offset: file.allot(bytes), ..Self::new(Vec::new(), Some(file), block_bytes, space) }
     }
 
     fn new(
@@ -141,7 +165,7 @@ impl<'w> RunWriter<'w> {
     ) -> Self {
         let memory = space.budget.reservation();
         let run = Run { blocks: Vec::new(), bounds: Vec::new(), bytes, file, memory };
-        Self { run, space, block_bytes, block_start: 0, row_start: 0, flushed_blocks: 0 }
+        Self { run, space, block_bytes, block_start: 0, row_start: 0, flushed_blocks: 0, offset: 0 }
     }
 
     /// Adds sorted rows, none of which is before the last so far.
@@ -199,12 +223,13 @@ impl<'w> RunWriter<'w> {
 
     fn flush(&mut self) -> Result<()> {
         let Some(file) = &self.run.file else { return Ok(()) };
-        let start = file.append(&self.run.bytes, self.space)?;
+        file.write(self.offset, &self.run.bytes, self.space)?;
         for block in &mut self.run.blocks[self.flushed_blocks..] {
             block.checksum =
                 SpillFile::checksum(&self.run.bytes[block.offset as usize..][..block.length]);
-            block.offset += start;
+            block.offset += self.offset;
         }
+        self.offset += self.run.bytes.len() as u64;
         self.flushed_blocks = self.run.blocks.len();
         self.run.bytes.clear();
         Ok(())
@@ -264,8 +289,8 @@ pub(super) struct Cursor<'r> {
 impl<'r> Cursor<'r> {
     /// A cursor at the first key that is not before `lower`.
     pub fn seek(run: &'r Run, lower: &[u8]) -> Result<Self> {
-        let first = run.blocks.partition_point(|block| run.bound(block) < lower).saturating_sub(1);
-        let mut cursor = Self { run, next_block: first, loaded: Vec::new(), unread: 0..0 };
+        let next_block = run.first_block(lower);
+        let mut cursor = Self { run, next_block, loaded: Vec::new(), unread: 0..0 };
         let stop = Stop::new(Some(lower));
         while cursor.fill(&stop)? {
             let bytes = if run.is_on_disk() { &cursor.loaded } else { &run.bytes };

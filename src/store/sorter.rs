@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
+use super::discard::Discarded;
 use super::merge::visit_sorted;
 use super::radix::RadixSort;
 use super::run::{Run, RunWriter, stored_length};
@@ -18,6 +19,8 @@ const MEMORY_BLOCKS: usize = 512;
 const DISK_BLOCKS: usize = 32;
 /// Blocks on disk grow so that there is about one for this many bytes of the budget.
 const BUDGET_PER_DISK_BLOCK: usize = 4096;
+/// Writes to one file take turns, so workers spill to several.
+const SPILL_FILES: usize = 4;
 
 /// Counts groups, and keeps the first rows of each if there is a limit.
 #[derive(Debug)]
@@ -60,6 +63,8 @@ pub(crate) struct Sorter<'p> {
     limit: Option<(&'p KeyPrefix, u64)>,
     /// What its runs take in memory, those that are being spilled too.
     held: AtomicUsize,
+    /// What the indexes of its runs on disk take.
+    indexed: AtomicUsize,
     /// The weight of all that it was given.
     weight: AtomicUsize,
     runs: Mutex<Runs>,
@@ -67,15 +72,17 @@ pub(crate) struct Sorter<'p> {
 
 #[derive(Debug, Default)]
 struct Runs {
+    /// Those of the workers that have finished.
     in_memory: Vec<Run>,
     on_disk: Vec<Run>,
-    file: Option<Arc<SpillFile>>,
+    files: [Option<Arc<SpillFile>>; SPILL_FILES],
 }
 
 /// All the rows of a sort, ready to be merged.
 #[derive(Debug)]
 pub(crate) struct SortedRuns {
     pub(super) runs: Vec<Run>,
+    pub(super) discarded: Mutex<Discarded>,
 }
 
 impl<'p> Sorter<'p> {
@@ -85,27 +92,34 @@ impl<'p> Sorter<'p> {
         limit: Option<(&'p KeyPrefix, u64)>,
     ) -> Self {
         let allowance = if space.tuning.force_spill { 0 } else { allowance };
-        Self { space, allowance, limit, held: 0.into(), weight: 0.into(), runs: Mutex::default() }
+        let (held, indexed, weight, runs) = Default::default();
+        Self { space, allowance, limit, held, indexed, weight, runs }
     }
 
     pub fn buffer(&self) -> SortBuffer<'_> {
-        SortBuffer { sorter: self, rows: Rows::default(), sort: RadixSort::default() }
+        SortBuffer {
+            sorter: self,
+            rows: Rows::default(),
+            sort: RadixSort::default(),
+            runs: Vec::new(),
+            held: 0,
+        }
     }
 
     /// Ends the input. The runs stay in memory if none was spilled and they fit `may_keep`.
     pub fn finish(self, may_keep: usize) -> Result<SortedRuns> {
         let in_memory = std::mem::take(&mut self.lock().in_memory);
         if self.lock().on_disk.is_empty() && self.held.load(Relaxed) <= may_keep {
-            return Ok(SortedRuns { runs: in_memory });
+            return Ok(SortedRuns { runs: in_memory, discarded: Mutex::default() });
         }
         let mut runs = self.merge_in_batches(in_memory)?;
         runs.append(&mut self.lock().on_disk);
         while runs.len() > 1 && runs.iter().map(Run::block_weight).sum::<usize>() > self.fan_in() {
-            // Each pass has a file of its own, so that the one before can go.
-            self.lock().file = None;
+            // Each pass has files of its own, so that those before can go.
+            self.lock().files = Default::default();
             runs = self.merge_in_batches(runs)?;
         }
-        Ok(SortedRuns { runs })
+        Ok(SortedRuns { runs, discarded: Mutex::default() })
     }
 
     /// The most that one block of each run may weigh in a merge.
@@ -135,24 +149,24 @@ impl<'p> Sorter<'p> {
         batches.into_par_iter().map(|batch| self.merge_to_disk(batch)).collect()
     }
 
-    /// Stores a new run. If memory is short, the caller spills its share of the runs so far.
-    fn add(&self, mut run: Run) -> Result<()> {
-        let bytes = run.footprint();
-        if self.held.load(Relaxed) + bytes <= self.allowance && run.memory.try_resize(bytes) {
-            self.held.fetch_add(bytes, Relaxed);
-            self.lock().in_memory.push(run);
-            return Ok(());
-        }
-        let share = self.held.load(Relaxed).div_ceil(self.space.threads);
-        let (mut spilled, mut freed) = (vec![run], 0);
-        while freed < share
-            && let Some(run) = self.lock().in_memory.pop()
-        {
-            freed += run.memory.bytes();
-            spilled.push(run);
-        }
-        let merged = self.merge_to_disk(spilled)?;
+    /// Whether a worker that holds `own` bytes of runs may keep `more`.
+    ///
+    /// Once the sort spills, each worker keeps to its share. The allocator has a heap for each
+    /// thread, and if the shares wandered, every heap would grow to the largest that it ever had.
+    fn has_room(&self, own: usize, more: usize) -> bool {
+        let indexed = self.indexed.load(Relaxed);
+        let allowance = self.allowance - indexed.min(self.allowance / 2);
+        self.held.load(Relaxed) + more <= allowance
+            && (indexed == 0 || own + more <= allowance / self.space.threads)
+    }
+
+    /// Makes one run on disk of `runs`, and of those that finished workers have left.
+    fn spill(&self, mut runs: Vec<Run>) -> Result<()> {
+        runs.append(&mut self.lock().in_memory);
+        let freed = runs.iter().map(|run| run.memory.bytes()).sum();
+        let merged = self.merge_to_disk(runs)?;
         self.held.fetch_sub(freed, Relaxed);
+        self.indexed.fetch_add(merged.footprint(), Relaxed);
         self.lock().on_disk.push(merged);
         Ok(())
     }
@@ -163,7 +177,8 @@ impl<'p> Sorter<'p> {
         let block_bytes = (self.weight.load(Relaxed) / most_blocks / 4)
             .min(space.worker_bytes() / 64)
             .max(space.tuning.sort_bytes / DISK_BLOCKS);
-        let writer = RunWriter::on_disk(self.file()?, block_bytes, space);
+        let bytes = runs.iter().map(|run| run.size().1).sum();
+        let writer = RunWriter::on_disk(self.file()?, bytes, block_bytes, space);
         let mut merged = self.write(writer, |push| {
             Merger::default().read_runs(&runs, &KeyRange::whole(&runs, space), space, push)
         })?;
@@ -188,11 +203,12 @@ impl<'p> Sorter<'p> {
 
     fn file(&self) -> Result<Arc<SpillFile>> {
         let mut runs = self.lock();
-        let file = match runs.file.take() {
+        let slot = &mut runs.files[rayon::current_thread_index().unwrap_or(0) % SPILL_FILES];
+        let file = match slot.take() {
             Some(file) => file,
             None => Arc::new(SpillFile::create(self.space)?),
         };
-        Ok(Arc::clone(runs.file.insert(file)))
+        Ok(Arc::clone(slot.insert(file)))
     }
 
     fn lock(&self) -> MutexGuard<'_, Runs> {
@@ -203,19 +219,23 @@ impl<'p> Sorter<'p> {
         (self.space.tuning.sort_bytes / MEMORY_BLOCKS).max(1)
     }
 
-    /// A merge visits every run for every window, so both grow with the root of the input.
+    /// A merge visits every run for every window, so both grow with the root of what is held.
     fn run_weight(&self) -> usize {
-        let grown = self.weight.load(Relaxed).saturating_mul(4 * self.memory_block_bytes()).isqrt();
+        let held = self.weight.load(Relaxed).min(self.allowance);
+        let grown = held.saturating_mul(4 * self.memory_block_bytes()).isqrt();
         grown.min(self.space.worker_bytes() / 8).max(self.space.tuning.sort_bytes)
     }
 }
 
-/// One worker's rows that are not sorted yet.
+/// One worker's rows that are not sorted yet, and its runs in memory.
 #[derive(Debug)]
 pub(crate) struct SortBuffer<'s> {
     sorter: &'s Sorter<'s>,
     rows: Rows,
     sort: RadixSort,
+    runs: Vec<Run>,
+    /// What those runs take.
+    held: usize,
 }
 
 impl SortBuffer<'_> {
@@ -225,7 +245,14 @@ impl SortBuffer<'_> {
         if self.rows.weight() >= self.sorter.run_weight() { self.flush() } else { Ok(()) }
     }
 
-    pub fn flush(&mut self) -> Result<()> {
+    /// Leaves all its rows to the sorter.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        self.sorter.lock().in_memory.append(&mut self.runs);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
         if self.rows.is_empty() {
             return Ok(());
         }
@@ -237,6 +264,20 @@ impl SortBuffer<'_> {
             sorter.write(writer, |push| visit_sorted(rows, &mut self.sort, batch_rows, push))?;
         sorter.weight.fetch_add(run.weight(), Relaxed);
         self.rows.clear();
-        sorter.add(run)
+        self.keep(run)
+    }
+
+    /// If memory is short, this worker's runs are spilled.
+    fn keep(&mut self, mut run: Run) -> Result<()> {
+        let (sorter, bytes) = (self.sorter, run.footprint());
+        let fits = sorter.has_room(self.held, bytes) && run.memory.try_resize(bytes);
+        self.runs.push(run);
+        if !fits {
+            self.held = 0;
+            return sorter.spill(std::mem::take(&mut self.runs));
+        }
+        self.held += bytes;
+        sorter.held.fetch_add(bytes, Relaxed);
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -24,13 +25,28 @@ impl SpillFile {
         Ok(Self { file, folder, length: AtomicU64::new(0) })
     }
 
-    /// Adds bytes at the end, and returns where they start.
-    pub fn append(&self, bytes: &[u8], space: &Workspace) -> Result<u64> {
+    /// Sets `length` bytes aside for one run, and returns where they start.
+    pub fn allot(&self, length: usize) -> u64 {
+        self.length.fetch_add(length as u64, Relaxed)
+    }
+
+    pub fn write(&self, offset: u64, bytes: &[u8], space: &Workspace) -> Result<()> {
         space.check_cancelled()?;
-        let offset = self.length.fetch_add(bytes.len() as u64, Relaxed);
         self.file.write_all_at(bytes, offset).map_err(|cause| failure(&self.folder, &cause))?;
         space.count_spilled(bytes.len());
-        Ok(offset)
+        Ok(())
+    }
+
+    /// Frees the space of `bytes`. Where the system cannot, it goes with the file.
+    pub fn discard(&self, bytes: Range<u64>) {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{FallocateFlags, fallocate};
+            let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            let _ = fallocate(&self.file, punch, bytes.start, bytes.end - bytes.start);
+        }
+        #[cfg(not(target_os = "linux"))]
+        let _ = bytes;
     }
 
     /// Fills `block` from `offset`, and checks it against the `checksum` that it was written with.
@@ -65,7 +81,8 @@ mod tests {
         let space =
             Workspace::new(1, 1 << 30, std::env::temp_dir(), <_>::default(), <_>::default());
         let spill = SpillFile::create(&space).unwrap();
-        let offset = spill.append(b"sorted rows", &space).unwrap();
+        let offset = spill.allot(11);
+        spill.write(offset, b"sorted rows", &space).unwrap();
         let (checksum, mut block) = (SpillFile::checksum(b"sorted rows"), [0; 11]);
         spill.read(offset, checksum, &mut block).unwrap();
         assert_eq!(&block, b"sorted rows");

@@ -69,6 +69,15 @@ impl Workspace {
         (self.memory / 16).min(8 * self.threads * self.tuning.sort_bytes)
     }
 
+    /// Has the allocator keep the memory that a task frees for the next task.
+    ///
+    /// glibc gives freed memory back to the kernel beyond twice the largest block freed so far, and
+    /// each task would take its page faults anew. This block is never touched.
+    pub fn keep_freed_memory(&self) {
+        let bytes = (self.worker_bytes() / 4).min(8 << 20);
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+    }
+
     pub fn spilled_bytes(&self) -> u64 {
         self.spilled.load(Relaxed)
     }

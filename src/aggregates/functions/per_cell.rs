@@ -8,6 +8,10 @@ use crate::aggregates::exact::Term;
 use crate::data::{Batch, Column, Failure, Nulls, Value, Values};
 use crate::error::Result;
 use crate::key::{Cursors, Position, Reader, Slots, Writer, float_to_ordered};
+use crate::store::prefetch;
+
+/// States that take more than this are not all in cache, and are asked for ahead.
+const CACHED_BYTES: usize = 256 << 10;
 
 /// The form in which a state takes its values.
 pub(in crate::aggregates) trait Input: Copy {
@@ -150,6 +154,9 @@ impl<S: State> Reducer for PerCell<'_, S> {
 impl<S: State> Fold for PerCell<'_, S> {
     fn update(&mut self, cells: &[u32], batch: &Batch<'_>, _: Position) -> Result<()> {
         let (states, heap_bytes) = (self.states.as_mut_slice(), &mut self.heap_bytes);
+        if size_of_val(states) > CACHED_BYTES {
+            cells.iter().for_each(|&cell| prefetch(states, cell as usize));
+        }
         let every_record = Column::default();
         let column = self.entry.column().map_or(&every_record, |column| &batch.columns[column]);
         S::Input::each(column, cells.iter(), |&cell, value| {

@@ -12,8 +12,6 @@ use crate::error::Result;
 use crate::key::{GroupTracker, RowSlice};
 use crate::store::{Reservation, Workspace};
 
-/// Neighbours that take less are part of what every worker has, and need no reservation.
-const UNRESERVED_BYTES: usize = 1 << 20;
 /// With a running `by` each record has a map of its own, so few are held at once.
 const MAP_BATCH_ROWS: usize = 16;
 
@@ -124,7 +122,7 @@ impl<'p> Scanner<'p> {
                 last: Vec::new(),
             }),
             lead: (!leads.is_empty()).then(|| Lead::new(leads, types)),
-            memory: space.budget.reservation(),
+            memory: space.budget.reservation_beyond(1 << 20),
             arena: Bump::new(),
             texts: Vec::new(),
         }
@@ -189,7 +187,7 @@ impl<'p> Scanner<'p> {
             None => next(batch)?,
         }
         let what = "what a `scan` holds for an `offset` or a `by`";
-        self.memory.require(held_bytes.saturating_sub(UNRESERVED_BYTES), what)
+        self.memory.require(held_bytes, what)
     }
 
     /// Passes on the records that were held back.

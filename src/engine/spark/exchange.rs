@@ -123,7 +123,7 @@ pub(super) fn receive(inbox: &mut Inbox, sorter: &Sorter<'_>) -> Result<()> {
             rows.push_bytes(&block);
         })?;
     }
-    buffer.flush()
+    buffer.finish()
 }
 
 /// Passes each message among `sorted` to `visit`, after its label.
