@@ -109,6 +109,9 @@ impl Error {
     #[cold]
     pub(crate) fn io(doing: impl fmt::Display, cause: &io::Error) -> Self {
         use io::ErrorKind as Io;
+        if let Some(error) = Self::carried_by(cause) {
+            return error.clone();
+        }
         let (code, advice) = match cause.kind() {
             Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => {
                 (Code::DiskFull, "; free some space there, or choose another place")
@@ -120,6 +123,11 @@ impl Error {
             _ => (Code::Io, ""),
         };
         Self::new(code, format!("cannot {doing}: {cause}{advice}"))
+    }
+
+    /// The error that a reader has passed through `io::Read`.
+    pub(crate) fn carried_by(cause: &io::Error) -> Option<&Self> {
+        cause.get_ref()?.downcast_ref()
     }
 
     /// The same failure with `place` before its message.

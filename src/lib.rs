@@ -23,6 +23,8 @@ mod error;
 
 mod tuning;
 
+mod remote;
+
 mod syntax;
 
 mod data;

@@ -10,13 +10,15 @@ use crate::data::calendar::DAY;
 use crate::data::text::{Pattern, to_text};
 use crate::data::{OwnedValue, Type, Zone};
 use crate::error::{Code, Error, Result};
+use crate::remote::{NO_S3, Url};
 use crate::syntax::{Diagnostic, Located};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct JobPath {
-    /// Relative to the working directory, or absolute. `-` is stdin or stdout. A closing `/` stays.
+    /// Relative to the working directory, absolute, or `s3://`. `-` is stdin or stdout. A closing
+    /// `/` stays.
     pub path: PathBuf,
     /// The path as a `globset` pattern, if the user wrote a wildcard. In it the job's folder and
     /// the params' values are escaped.
@@ -26,12 +28,15 @@ pub(crate) struct JobPath {
 impl JobPath {
     /// A path from the command line.
     pub fn from_flag(path: &Path) -> Result<Self> {
-        if let Some((message, help)) = refusal(&path.to_string_lossy()) {
+        let text = path.to_string_lossy();
+        let not_text = (path.to_str().is_none() && scheme(&text).is_some())
+            .then(|| ("an `s3://` path must be UTF-8".to_owned(), "check its encoding"));
+        if let Some((message, help)) = refusal(&text).or(not_text) {
             return Err(Error::new(Code::InvalidOption, format!("{message}; {help}")));
         }
         let pattern = path.to_str().filter(|text| text.contains(WILDCARDS));
         Ok(Self {
-            path: path.to_owned(),
+            path: with_bucket_as_folder(path.to_owned()),
             glob: pattern.map(str::to_owned).filter(|glob| is_glob(glob)),
         })
     }
@@ -43,17 +48,47 @@ impl JobPath {
     pub fn is_standard_stream(&self) -> bool {
         self.path.as_os_str() == "-"
     }
+
+    pub fn ends_in_slash(&self) -> bool {
+        self.path.as_os_str().as_encoded_bytes().ends_with(b"/")
+    }
+
+    /// Fails if `what`, which the command line names, is not on this machine.
+    pub fn check_local(path: &Path, what: &str) -> Result<()> {
+        scheme(&path.to_string_lossy()).map_or(Ok(()), |scheme| {
+            let message = format!("{what} cannot be at `{scheme}://`; name a local path");
+            Err(Error::new(Code::InvalidOption, message))
+        })
+    }
 }
 
-/// Why a text cannot be a path, and how to mend it.
-fn refusal(path: &str) -> Option<(String, &'static str)> {
+/// The `s3` of `s3://bucket/key`.
+fn scheme(path: &str) -> Option<&str> {
     let is_scheme = |scheme: &&str| {
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
             && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
     };
-    if let Some(scheme) = path.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme) {
-        let message = format!("`{scheme}://` paths are not supported");
-        return Some((message, "name a local file or folder, or pipe the data through `-`"));
+    path.split_once("://").map(|(scheme, _)| scheme).filter(is_scheme)
+}
+
+/// A whole bucket cannot be a file, so it needs no closing `/`.
+fn with_bucket_as_folder(path: PathBuf) -> PathBuf {
+    let bucket = Url::of(&path).filter(|url| url.key.is_empty());
+    bucket.map_or(path, |bucket| bucket.to_string().into())
+}
+
+/// Why a text cannot be a path, and how to mend it.
+fn refusal(path: &str) -> Option<(String, &'static str)> {
+    if let Some(url) = Url::of(Path::new(path)) {
+        let mistake = if cfg!(feature = "s3") { url.mistake() } else { Some(NO_S3) };
+        return mistake.map(|[message, help]| (message.to_owned(), help));
+    }
+    if let Some(scheme) = scheme(path) {
+        let help = match scheme {
+            "s3a" | "s3n" | "S3" => "write `s3://`",
+            _ => "name a local or an `s3://` path, or pipe the data through `-`",
+        };
+        return Some((format!("`{scheme}://` paths are not supported"), help));
     }
     if path == "~" || path.starts_with("~/") {
         let help = "declare the param `home: {type: string, env: HOME}` and write `$home/`, or in a \
@@ -115,6 +150,8 @@ impl Binder {
             return Ok(JobPath::standard_stream());
         }
         let (mut text, mut pattern, mut has_wildcard) = (String::new(), String::new(), false);
+        // The text with a plain name for each param that has no value yet.
+        let mut judged = String::new();
         let (mut at, mut sound) = (0, Ok(()));
         while at < template.len() {
             let (piece, length) = next_piece(&template[at..]);
@@ -124,52 +161,59 @@ impl Binder {
                 Piece::Literal(literal) => {
                     has_wildcard |= literal.contains(WILDCARDS);
                     text += literal;
+                    judged += literal;
                     pattern += literal;
                     continue;
                 }
-                Piece::Param { name, format } => self.param_in_path(template, bytes, name, format),
+                Piece::Param { name, format } => {
+                    self.param_in_path(template, bytes.clone(), name, format)
+                }
                 Piece::Stray => {
                     let stray = Diagnostic::new(template.place, "this `$` starts no param");
                     Err(self.report(
                         stray
-                            .within(bytes)
+                            .within(bytes.clone())
                             .help("write `$name` or `${name}` for a param, and `$$` for a dollar"),
                     ))
                 }
             };
             match value {
                 Ok(value) => {
-                    text += &value;
-                    pattern += &escape(&value);
+                    judged += value.as_deref().unwrap_or("_");
+                    let value = value.as_deref().unwrap_or(&template[bytes]);
+                    text += value;
+                    pattern += &escape(value);
                 }
                 Err(reported) => sound = Err(reported),
             }
         }
         sound?;
-        if let Some((message, help)) = refusal(&text) {
+        if let Some((message, help)) = refusal(&judged) {
             return Err(self.error(template.place, message, help));
         }
+        let home = if scheme(&text).is_some() { Path::new("") } else { &self.home };
         // A param whose value is `-` names a file.
-        let path = self.home.join(if text == "-" { "./-" } else { &text });
-        let glob = Path::new(&escape(&self.home.to_string_lossy())).join(pattern);
+        let path = with_bucket_as_folder(home.join(if text == "-" { "./-" } else { &text }));
+        let glob = Path::new(&escape(&home.to_string_lossy())).join(pattern);
         let glob = glob.to_str().filter(|glob| has_wildcard && is_glob(glob));
         Ok(JobPath { path, glob: glob.map(str::to_owned) })
     }
 
+    /// `None` while the job is only checked.
     fn param_in_path(
         &mut self,
         template: &Located<String>,
         bytes: Range<usize>,
         name: &str,
         format: Option<&str>,
-    ) -> Bound<String> {
+    ) -> Bound<Option<String>> {
         let locate =
             |message: String| Diagnostic::new(template.place, message).within(bytes.clone());
         let param = self.param(name, locate)?;
         let pattern = format.map(|format| time_pattern(&param, format)).transpose();
         let pattern = pattern.map_err(|(message, help)| self.report(locate(message).help(help)))?;
         let text = match (&param.value, pattern) {
-            (None, _) => return Ok(template[bytes].to_owned()),
+            (None, _) => return Ok(None),
             (Some(OwnedValue::Int(time)), Some(pattern)) => {
                 let mut text = Vec::new();
                 match param.ty {
@@ -184,7 +228,7 @@ impl Binder {
             let empty = locate(format!("the param `{name}` is empty, and a path needs its value"));
             return Err(self.report(empty.help(format!("pass `--param {name}=VALUE`"))));
         }
-        Ok(text)
+        Ok(Some(text))
     }
 }
 

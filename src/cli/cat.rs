@@ -1,6 +1,5 @@
 //! `keyfold cat`.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 
@@ -8,7 +7,7 @@ use super::print_bytes;
 use crate::bind::JobPath;
 use crate::codec::Codec;
 use crate::error::Result;
-use crate::formats::{BinaryFormat, InputFile, Location, ReadLimits};
+use crate::formats::{BinaryFormat, InputFile, ReadLimits};
 use crate::syntax::ByteSize;
 
 const COPY_BYTES: usize = 128 << 10;
@@ -60,11 +59,7 @@ type Peeked = (Vec<u8>, Box<dyn Read + Send>);
 
 /// As in Hadoop, a file's first bytes count for more than its name.
 fn open(file: &InputFile) -> io::Result<Peeked> {
-    let (start, stream) = peek(match &file.location {
-        Location::Path(path) => Box::new(File::open(path)?),
-        Location::Stdin => Box::new(io::stdin()),
-        Location::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
-    })?;
+    let (start, stream) = peek(file.location.open()?)?;
     let codec = if start.starts_with(GZIP_MAGIC) { Some(Codec::Gzip) } else { file.codec() };
     match codec {
         Some(codec) if BinaryFormat::of_start(&start).is_none() => peek(codec.decoder(stream)?),

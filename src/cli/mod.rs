@@ -19,6 +19,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use crate::error::{Code, Error, ErrorKind, Result};
+use crate::remote::hide_credentials;
 use crate::tuning::Tuning;
 
 /// Runs batch jobs declared in YAML.
@@ -55,7 +56,9 @@ enum Command {
 
 /// The whole command, from its arguments to its exit code.
 pub fn main() -> ExitCode {
-    let outcome = match Cli::try_parse().unwrap_or_else(|error| with_glob_tip(error).exit()).command
+    let outcome = match Cli::try_parse()
+        .unwrap_or_else(|error| without_credentials(with_glob_tip(error)).exit())
+        .command
     {
         Command::Run(args) => run::run(args),
         Command::Validate(args) => validate::run(args),
@@ -84,6 +87,17 @@ fn with_glob_tip(mut error: clap::Error) -> clap::Error {
     if is_stray && std::env::args_os().any(|arg| arg == "--input") {
         let tip = "--input takes one path: quote a glob, as in --input '*.csv', or repeat --input";
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
+/// A mistake in the flags repeats the argument, which may be a URL with a password.
+fn without_credentials(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+    {
+        if let Some(ContextValue::String(text)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(hide_credentials(text).into()));
+        }
     }
     error
 }

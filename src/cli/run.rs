@@ -15,6 +15,7 @@ use crate::error::{Code, Error, ErrorKind, Result};
 use crate::job::{Job, RunOptions};
 use crate::output::OutputFile;
 use crate::plan::Plan;
+use crate::remote::{Url, hide_credentials};
 use crate::report::{Report, ReportForm};
 use crate::syntax::ByteSize;
 
@@ -207,8 +208,11 @@ impl Args {
 
 /// What the flags alone can tell, which protects those files even if the job has mistakes.
 fn check_unread<'p>(report: &Path, mut read: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
-    let Ok(real) = report.canonicalize() else { return Ok(()) };
-    if read.any(|path| path.canonicalize().is_ok_and(|path| path == real)) {
+    let real = |path: &Path| match Url::of(path) {
+        Some(url) => Some(url.to_string().into()),
+        None => path.canonicalize().ok(),
+    };
+    if real(report).is_some_and(|report| read.any(|path| real(path).as_ref() == Some(&report))) {
         let message = format!("the job reads {}; write the report elsewhere", report.display());
         return Err(Error::new(Code::InvalidOption, message));
     }
@@ -219,7 +223,8 @@ fn check_unread<'p>(report: &Path, mut read: impl Iterator<Item = &'p PathBuf>) 
 fn name_and_value<'t>(flag: &str, value: &str, text: &'t OsStr) -> Result<(String, &'t OsStr)> {
     let bytes = text.as_bytes();
     let Some(equals @ 1..) = memchr::memchr(b'=', bytes) else {
-        let message = format!("{flag} takes NAME={value}, not `{}`", text.display());
+        let text = text.to_string_lossy();
+        let message = format!("{flag} takes NAME={value}, not `{}`", hide_credentials(&text));
         return Err(Error::new(Code::InvalidOption, message));
     };
     Ok((String::from_utf8_lossy(&bytes[..equals]).into(), OsStr::from_bytes(&bytes[equals + 1..])))

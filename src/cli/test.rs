@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::print_note;
 use crate::authoring::testing::{self, Suite};
 use crate::authoring::{self, counted};
+use crate::bind::JobPath;
 use crate::error::{Code, Error, Result};
 use crate::spec::Spec;
 
@@ -57,6 +58,7 @@ fn show(suite: &Suite) {
 }
 
 fn write_junit(path: &Path, suites: &[Suite]) -> Result<()> {
+    JobPath::check_local(path, "--junit")?;
     fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
         .and_then(|()| fs::write(path, testing::junit(suites)))
         .map_err(|cause| Error::io(format_args!("write {}", path.display()), &cause))

@@ -9,9 +9,11 @@ use super::ledger::Ledger;
 use super::source::Source;
 use super::spark::{self, Cluster};
 use super::{Monitor, machine};
+use crate::bind::JobPath;
 use crate::error::{Code, Error, Result};
 use crate::output::Staged;
 use crate::plan::{Plan, Resources};
+use crate::remote;
 use crate::report::{PartSize, Phase, Report};
 use crate::store::Workspace;
 
@@ -34,7 +36,8 @@ impl Settings {
         } else if self.memory.is_some_and(|memory| memory < Resources::LEAST_MEMORY) {
             "--memory must be at least 32MiB; write the size with its unit, such as 512MiB"
         } else {
-            return Ok(());
+            let temp_dir = self.temp_dir.as_deref();
+            return temp_dir.map_or(Ok(()), |folder| JobPath::check_local(folder, "--temp-dir"));
         };
         Err(Error::new(Code::InvalidOption, problem))
     }
@@ -44,11 +47,12 @@ impl Settings {
         let threads = self.threads.or(resources.threads).unwrap_or_else(machine::threads);
         let memory = self.memory.or(resources.memory).unwrap_or_else(|| machine::memory() / 2);
         let memory = usize::try_from(memory.max(Resources::LEAST_MEMORY)).unwrap_or(usize::MAX);
+        let transfers = if plan.is_remote() { remote::set_aside_memory(memory) } else { 0 };
         let temp_dir =
             self.temp_dir.clone().or(resources.temp_dir.clone()).unwrap_or_else(std::env::temp_dir);
         Workspace::new(
             threads.min(MOST_THREADS),
-            memory,
+            memory - transfers,
             temp_dir,
             plan.tuning,
             monitor.cancelled.clone(),
@@ -94,8 +98,9 @@ fn stage(
             .map_err(|error| error.at(format_args!("in the table `{}`", table.name)))
     });
     let table_files = table_files.collect::<Result<Vec<_>>>()?;
+    plan.check_found(files.iter().chain(table_files.iter().flatten()))?;
     let output = plan.output.as_ref().expect("the plan of a run is whole");
-    let output = output.open(files.len(), &space.budget)?;
+    let output = output.open(files.len(), space)?;
     if let Some(cluster) = &settings.cluster {
         let job = spark::Run { plan, settings, cluster, space, monitor };
         return job.stage(files, table_files, output, ledger);

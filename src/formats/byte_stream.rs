@@ -1,7 +1,8 @@
 //! A file's bytes from front to back, decompressed if its name says so.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -30,11 +31,7 @@ impl ByteStream {
     }
 
     fn try_open(file: &InputFile) -> io::Result<Self> {
-        let source: Box<dyn Read + Send> = match &file.location {
-            Location::Path(path) => Box::new(File::open(path)?),
-            Location::Stdin => Box::new(io::stdin()),
-            Location::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
-        };
+        let source = file.location.open()?;
         let bytes_read = ByteCount::default();
         let counted = Box::new(Counted { source, count: bytes_read.clone() });
         let reader = match file.codec() {
@@ -47,8 +44,8 @@ impl ByteStream {
     /// The bytes of a stretch of a file that is not compressed.
     pub fn of_stretch(file: &InputFile, stretch: &Stretch) -> Result<Self> {
         let start = stretch.from.offset;
-        let source = open_at(&file.location, start).map_err(|cause| file.read_error(&cause))?;
-        let source = Box::new(source.take(stretch.until.map_or(u64::MAX, |until| until - start)));
+        let source = open_range(&file.location, start..stretch.until.unwrap_or(u64::MAX))
+            .map_err(|cause| file.read_error(&cause))?;
         let counted_before = if stretch.is_first { start } else { 0 };
         let bytes_read = ByteCount(Arc::new(counted_before.into()));
         Ok(Self { reader: Box::new(Counted { source, count: bytes_read.clone() }), bytes_read })
@@ -60,13 +57,14 @@ impl ByteStream {
     }
 }
 
-fn open_at(location: &Location, offset: u64) -> io::Result<Box<dyn Read + Send>> {
+fn open_range(location: &Location, range: Range<u64>) -> io::Result<Box<dyn Read + Send>> {
     match location {
         Location::Path(path) => {
             let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start(offset))?;
-            Ok(Box::new(file))
+            file.seek(SeekFrom::Start(range.start))?;
+            Ok(Box::new(file.take(range.end - range.start)))
         }
+        Location::Object(object) => Ok(Box::new(object.reader(range))),
         Location::Stdin | Location::Memory(_) => Err(io::ErrorKind::NotSeekable.into()),
     }
 }

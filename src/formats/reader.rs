@@ -4,7 +4,8 @@
 //! then decoded side by side.
 
 use std::fmt::{Debug, Display};
-use std::io;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use super::{Bookmark, Stretch};
 use crate::codec::Codec;
 use crate::data::{Batch, Failure};
 use crate::error::{Code, Error, Result};
+use crate::remote::Object;
 use crate::tuning::Tuning;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -63,10 +65,23 @@ impl InputFile {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Location {
     Path(PathBuf),
+    Object(Object),
     Stdin,
     /// The input of a test in a job file.
     #[serde(skip)]
     Memory(Arc<[u8]>),
+}
+
+impl Location {
+    /// The bytes as they are stored, from the front.
+    pub fn open(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::Path(path) => Box::new(File::open(path)?),
+            Self::Object(object) => Box::new(object.reader(0..object.size)),
+            Self::Stdin => Box::new(io::stdin()),
+            Self::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+        })
+    }
 }
 
 /// A format with its options and declared fields. Its batches have a column for each of those.

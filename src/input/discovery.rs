@@ -6,10 +6,14 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::objects;
 use super::pattern::{Level, Pattern, is_hidden};
 use crate::bind::JobPath;
 use crate::error::{Code, Error, Result};
 use crate::formats::{InputFile, Location};
+use crate::remote::Url;
+
+pub(super) const ONLY_HIDDEN: &str = "holds no file whose name does not start with `_` or `.`";
 
 /// The files in input order, each once.
 pub(crate) fn find_files(entries: &[JobPath], allow_missing: bool) -> Result<Vec<InputFile>> {
@@ -22,8 +26,18 @@ pub(crate) fn find_files(entries: &[JobPath], allow_missing: bool) -> Result<Vec
             }
             continue;
         }
-        let pattern = Pattern::of(entry)
-            .map_err(|problem| Error::new(Code::InvalidOption, problem).at(entry.path.display()))?;
+        if let Some(url) = Url::of(&entry.path) {
+            let found = objects::find(entry, &url, allow_missing)?;
+            let unseen =
+                found.into_iter().filter(|it| seen.insert(Identity::Object(it.url.clone())));
+            files.extend(unseen.map(|object| InputFile {
+                name: object.url.to_string(),
+                size: Some(object.size),
+                location: Location::Object(object),
+            }));
+            continue;
+        }
+        let pattern = Pattern::of(entry).map_err(|problem| bad_pattern(entry, problem))?;
         let found = Walk::run(&pattern, allow_missing)?.files;
         if found.is_empty() && !allow_missing {
             return Err(nothing_found(entry));
@@ -41,12 +55,20 @@ pub(crate) fn find_files(entries: &[JobPath], allow_missing: bool) -> Result<Vec
     Ok(files)
 }
 
+pub(super) fn bad_pattern(entry: &JobPath, problem: String) -> Error {
+    Error::new(Code::InvalidOption, problem).at(entry.path.display())
+}
+
 fn nothing_found(entry: &JobPath) -> Error {
     let problem = match &entry.glob {
-        _ if entry.path.is_dir() => "holds no file whose name does not start with `_` or `.`",
+        _ if entry.path.is_dir() => ONLY_HIDDEN,
         Some(_) => "matches no file",
         None => "does not exist",
     };
+    missing(entry, problem)
+}
+
+pub(super) fn missing(entry: &JobPath, problem: &str) -> Error {
     let advice = "check the path, or set `allow-missing: true` if that is to be expected";
     let path = entry.path.display();
     Error::new(Code::MissingInput, format!("the input {path} {problem}; {advice}"))
@@ -59,6 +81,7 @@ enum Identity {
     Stdin,
     Inode(u64, u64),
     HardLink(PathBuf),
+    Object(Url),
 }
 
 impl Identity {

@@ -4,6 +4,7 @@ mod args;
 mod discovery;
 mod extra_fields;
 mod format;
+mod objects;
 mod overlap;
 mod pattern;
 mod text_keys;

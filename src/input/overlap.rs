@@ -4,11 +4,21 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use super::discovery::{Walk, or_working_directory};
+use super::objects;
 use super::pattern::{Pattern, Reach};
 use crate::bind::JobPath;
+use crate::remote::Url;
 
 /// Whether `entry` would read a file at `target`, or for a folder a file in it.
 pub(super) fn would_read(entry: &JobPath, target: &Path, is_folder: bool) -> bool {
+    match (Url::of(&entry.path), Url::of(target)) {
+        (Some(url), Some(target)) => objects::would_read(entry, &url, &target, is_folder),
+        (None, None) => would_read_locally(entry, target, is_folder),
+        _ => false,
+    }
+}
+
+fn would_read_locally(entry: &JobPath, target: &Path, is_folder: bool) -> bool {
     // What is written to a terminal or to /dev/null does not come back.
     let is_device = target.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
     if entry.is_standard_stream() || is_device {

@@ -34,8 +34,12 @@ impl Pattern {
     pub fn of(entry: &JobPath) -> Result<Self, String> {
         match &entry.glob {
             Some(_) if !entry.path.exists() => Self::parse(entry),
-            _ => Ok(Self { base: entry.path.clone(), levels: Vec::new(), folders_only: false }),
+            _ => Ok(Self::literal(entry.path.clone())),
         }
+    }
+
+    pub fn literal(base: PathBuf) -> Self {
+        Self { base, levels: Vec::new(), folders_only: false }
     }
 
     /// Reads an entry without a look at the disk.
@@ -51,6 +55,12 @@ impl Pattern {
             }
         }
         Ok(pattern)
+    }
+
+    /// What the names in the base start with, if they can match.
+    pub fn lead(&self) -> &str {
+        let Some(Level::Wildcard(matcher)) = self.levels.first() else { return "" };
+        matcher.glob().glob().split(['*', '?', '[', '{', '\\']).next().unwrap_or_default()
     }
 
     /// What becomes of a path that leads from the base through `names`.

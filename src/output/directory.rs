@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Output;
-use super::commit::{Draft, SUCCESS};
+use super::commit::Draft;
 use super::encoder::{Fragment, PartId, Piece, Spares};
 use super::partition::Partition;
 use super::spread::WrittenPart;
 use crate::error::Result;
 use crate::formats::{Assembler, Block};
 use crate::report::PartSize;
-use crate::store::{Budget, Reservation};
+use crate::store::{Reservation, Workspace};
 
 /// So many bytes are worth opening a file for.
 const WORTH_A_WRITE: usize = 64 << 10;
@@ -35,7 +35,7 @@ impl Part<'_> {
     }
 
     /// Writes what has been gathered, and then `bytes`.
-    fn write(&mut self, bytes: &[u8], draft: &Draft) -> Result<()> {
+    fn write(&mut self, bytes: &[u8], draft: &mut Draft) -> Result<()> {
         let unwritten = mem::take(&mut self.unwritten);
         self.size.bytes += (unwritten.len() + bytes.len()) as u64;
         draft.append(&self.size.name, &[&unwritten, bytes])
@@ -44,6 +44,7 @@ impl Part<'_> {
 
 pub(super) struct Directory<'p> {
     output: &'p Output,
+    space: &'p Workspace,
     draft: Draft,
     input_files: usize,
     open: BTreeMap<PartId, Part<'p>>,
@@ -64,9 +65,10 @@ pub(super) struct Directory<'p> {
 }
 
 impl<'p> Directory<'p> {
-    pub fn new(output: &'p Output, draft: Draft, input_files: usize, budget: &Budget) -> Self {
+    pub fn new(output: &'p Output, draft: Draft, input_files: usize, space: &'p Workspace) -> Self {
         Self {
             output,
+            space,
             draft,
             input_files,
             open: BTreeMap::new(),
@@ -76,8 +78,8 @@ impl<'p> Directory<'p> {
             counted_parts: 0,
             held: 0,
             held_back: 0,
-            most_held: budget.limit() / 4,
-            reservation: budget.reservation(),
+            most_held: space.budget.limit() / 4,
+            reservation: space.budget.reservation(),
             spares: Spares::default(),
         }
     }
@@ -147,7 +149,7 @@ impl<'p> Directory<'p> {
         if part.unwritten.len() + bytes.len() < WORTH_A_WRITE {
             part.unwritten.extend_from_slice(&bytes);
         } else {
-            part.write(&bytes, &self.draft)?;
+            part.write(&bytes, &mut self.draft)?;
         }
         self.spares.keep(bytes);
         self.held += part.held();
@@ -166,7 +168,7 @@ impl<'p> Directory<'p> {
             self.held -= part.held();
             let bytes = part.assembler.flush()?;
             if !bytes.is_empty() || !part.unwritten.is_empty() {
-                part.write(&bytes, &self.draft)?;
+                part.write(&bytes, &mut self.draft)?;
             }
             self.held += part.held();
             if self.held <= goal {
@@ -183,8 +185,11 @@ impl<'p> Directory<'p> {
     }
 
     fn end(&mut self, id: PartId, mut part: Part<'_>) -> Result<()> {
+        // In a bucket, thousands of parts take a while.
+        self.space.check_cancelled()?;
         let bytes = part.assembler.finish()?;
-        part.write(&bytes, &self.draft)?;
+        part.write(&bytes, &mut self.draft)?;
+        self.draft.end(&part.size.name)?;
         self.ended.insert(id, part.size);
         Ok(())
     }
@@ -209,7 +214,7 @@ impl<'p> Directory<'p> {
                 self.end(id, empty)?;
             }
         }
-        self.draft.append(SUCCESS, &[])?;
+        self.draft.finish()?;
         Ok((self.draft, self.ended.into_values().collect()))
     }
 }

@@ -38,7 +38,8 @@ use crate::data::{Schema, Zone};
 use crate::error::Result;
 use crate::formats::OutputFormat;
 use crate::key::KeyPart;
-use crate::store::Budget;
+use crate::remote;
+use crate::store::Workspace;
 use crate::syntax::{Located, Recovered};
 
 /// What the output needs to know of the last stage.
@@ -177,13 +178,17 @@ impl Output {
 
     /// Checks that the output may be written, and starts staging it. A map-only job that writes a
     /// part for each input file has `input_files` of them.
-    pub fn open(&self, input_files: usize, budget: &Budget) -> Result<OutputWriter<'_>> {
+    pub fn open<'p>(
+        &'p self,
+        input_files: usize,
+        space: &'p Workspace,
+    ) -> Result<OutputWriter<'p>> {
         let file = match &self.target {
             Target::Stdout => OutputFile::stdout()?,
             Target::File(path) => OutputFile::create(path, self.overwrite)?,
             Target::Directory(path) => {
-                let draft = Draft::directory(path, self.overwrite)?;
-                let directory = Directory::new(self, draft, input_files, budget);
+                let draft = Draft::directory(path, self.overwrite, &space.temp_dir)?;
+                let directory = Directory::new(self, draft, input_files, space);
                 return Ok(OutputWriter::directory(self, directory));
             }
         };
@@ -201,7 +206,6 @@ impl Output {
 }
 
 fn bind_target(path: JobPath, args: &OutputArgs, binder: &mut Binder) -> Bound<Target> {
-    let ends_in_slash = path.path.as_os_str().as_encoded_bytes().ends_with(b"/");
     match (path.is_standard_stream(), &args.partition) {
         (true, None) => Ok(Target::Stdout),
         (true, Some(Recovered(None))) => Err(Reported),
@@ -210,7 +214,7 @@ fn bind_target(path: JobPath, args: &OutputArgs, binder: &mut Binder) -> Bound<T
             let help = "name the directory with `output.path` or --output";
             Err(binder.error(partition.place, message, help))
         }
-        (false, None) if !ends_in_slash => Ok(Target::File(path.path)),
+        (false, None) if !path.ends_in_slash() => Ok(Target::File(path.path)),
         (false, _) => Ok(Target::Directory(path.path)),
     }
 }
@@ -260,4 +264,5 @@ fn written_columns(
 pub(crate) fn abandon_all() {
     rejects::publish_open_files();
     commit::remove_all_staging();
+    remote::abort_all_uploads();
 }

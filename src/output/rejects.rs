@@ -99,7 +99,7 @@ impl BadRecords {
     pub fn bind(args: &Located<BadRecordsArgs>, binder: &mut Binder) -> Bound<Self> {
         let path = args.path.as_ref().map(|template| {
             let path = binder.path(template)?;
-            if path.is_standard_stream() || template.ends_with('/') {
+            if path.is_standard_stream() || path.ends_in_slash() {
                 let message = format!("`bad-records.path` is one file, not `{}`", template.value);
                 let help = "name one, such as `rejects.jsonl` or `/dev/stderr`";
                 return Err(binder.error(template.place, message, help));
@@ -117,7 +117,7 @@ impl BadRecords {
     /// Writes the rejects file for a log in another process.
     pub fn writer<'o>(&self, outpost: &'o Outpost) -> Result<RejectsWriter<'o>> {
         let codec = self.path.as_ref().and_then(|path| Codec::of_name(&path.to_string_lossy()));
-        Ok(RejectsWriter { file: outpost.create()?, codec })
+        Ok(RejectsWriter { file: outpost.create("")?, codec })
     }
 
     /// Starts a run's log. Without `write_file`, `path` is left alone, as tests need.
@@ -246,13 +246,13 @@ impl RejectLog {
 
     /// Where another process writes the file. A pipe or a device has no such place.
     pub fn outpost(&self) -> Option<Outpost> {
-        Some(locked(&self.file).as_ref()?.file.draft()?.outpost())
+        locked(&self.file).as_ref()?.file.outpost()
     }
 
     /// Replaces the rejects file with one that was written at its outpost.
     pub fn publish_parcel(&self, parcel: Parcel) -> Result<()> {
         let draft = locked(&self.file).take().and_then(|file| file.file.close());
-        draft.map_or(Ok(()), |draft| draft.adopt(None, parcel).and_then(|()| draft.commit()))
+        draft.map_or(Ok(()), |mut draft| draft.adopt(None, parcel).and_then(|()| draft.commit()))
     }
 
     pub fn count(&self) -> u64 {

@@ -158,12 +158,15 @@ impl<'p> PartWriter<'p> {
         }
         let open = match self.open.take() {
             Some(open) => open,
-            None => OpenPart {
-                size: PartSize { name: part_name(self.output, &part), records: 0, bytes: 0 },
-                id: part,
-                assembler: self.output.format.of_files.assembler(),
-                file: self.outpost.create()?,
-            },
+            None => {
+                let name = part_name(self.output, &part);
+                OpenPart {
+                    file: self.outpost.create(&name)?,
+                    size: PartSize { name, records: 0, bytes: 0 },
+                    id: part,
+                    assembler: self.output.format.of_files.assembler(),
+                }
+            }
         };
         self.open.insert(open).append(block)
     }

@@ -81,7 +81,7 @@ impl<'p> OutputWriter<'p> {
     pub fn outpost(&self) -> Option<Outpost> {
         match &*locked(&self.sink) {
             Sink::Directory(directory) => Some(directory.draft().outpost()),
-            Sink::Stream(stream) => stream.file.as_ref()?.draft().map(Draft::outpost),
+            Sink::Stream(stream) => stream.file.as_ref()?.outpost(),
         }
     }
 
@@ -95,7 +95,7 @@ impl<'p> OutputWriter<'p> {
                 draft.zip(parts.pop()).map(|adopted| (adopted, stream.size.name.clone()))
             }
         };
-        let Some(((draft, part), name)) = adopted else { return self.finish() };
+        let Some(((mut draft, part), name)) = adopted else { return self.finish() };
         draft.adopt(None, part.parcel)?;
         let parts = vec![PartSize { name, ..part.size }];
         Ok(Staged { draft: Some(draft), parts, memory: Vec::new() })
@@ -130,7 +130,8 @@ impl<'p> OutputWriter<'p> {
             Sink::Stream(mut stream) => {
                 let end = stream.assembler.finish()?;
                 stream.write(&end)?;
-                let draft = stream.file.and_then(OutputFile::close);
+                let mut draft = stream.file.and_then(OutputFile::close);
+                draft.as_mut().map_or(Ok(()), Draft::finish)?;
                 Ok(Staged { draft, parts: vec![stream.size], memory: stream.memory })
             }
         }

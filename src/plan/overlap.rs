@@ -5,7 +5,9 @@ use std::path::{Path, absolute};
 use super::Plan;
 use crate::bind::{Binder, JobPath};
 use crate::error::{Code, Error, Result};
+use crate::formats::{InputFile, Location};
 use crate::input::Input;
+use crate::remote::Url;
 use crate::syntax::Place;
 
 const ELSEWHERE: &str = "write it somewhere else";
@@ -77,6 +79,36 @@ impl Plan {
         }
     }
 
+    /// Fails if one of the objects that were found is in the output. Without a listing, the planner
+    /// cannot tell that of every glob.
+    pub fn check_found<'f>(&self, files: impl Iterator<Item = &'f InputFile>) -> Result<()> {
+        let Some(output) = self.output.as_ref().and_then(|output| output.target()) else {
+            return Ok(());
+        };
+        let (Some(folder), true) = (Url::of(output.0), output.1) else { return Ok(()) };
+        for file in files {
+            if matches!(&file.location, Location::Object(object) if object.url.below(&folder).is_some())
+            {
+                let message = format!(
+                    "the output {folder} would also be read as input, as {} is; {ELSEWHERE}, or \
+                     narrow `paths`",
+                    file.name
+                );
+                return Err(Error::new(Code::InvalidSpec, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it reads or writes at `s3://`.
+    pub fn is_remote(&self) -> bool {
+        let read = self.inputs().flat_map(|input| &input.paths).map(|entry| entry.path.as_path());
+        let output = self.output.as_ref().and_then(|output| output.target()).map(|(path, _)| path);
+        read.chain(output)
+            .chain(self.bad_records.path.as_deref())
+            .any(|path| Url::of(path).is_some())
+    }
+
     /// Who reads stdin is settled only by the command line.
     pub fn check_stdin(&self) -> Result<()> {
         let refuse = |message| Err(Error::new(Code::InvalidOption, message));
@@ -100,6 +132,11 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// Whether `path` is `place` or lies in it. Any number of things can be written to a device.
 fn is_within(path: &Path, place: &Path) -> bool {
+    match (Url::of(path), Url::of(place)) {
+        (Some(url), Some(place)) => return url.below(&place).is_some(),
+        (None, None) => {}
+        _ => return false,
+    }
     let is_device = place.metadata().is_ok_and(|place| !place.is_file() && !place.is_dir());
     !is_device
         && matches!((absolute(path), absolute(place)), (Ok(path), Ok(place)) if path.starts_with(&place))

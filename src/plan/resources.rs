@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::bind::{Binder, Bound};
+use crate::bind::{Binder, Bound, JobPath};
 use crate::spec::ResourcesArgs;
-use crate::syntax::Located;
+use crate::syntax::{Diagnostic, Located};
 
 /// What is `None` is left to the machine.
 #[derive(Debug, Clone, Default)]
@@ -19,7 +19,13 @@ impl Resources {
 
     pub(super) fn bind(args: Option<&Located<ResourcesArgs>>, binder: &mut Binder) -> Bound<Self> {
         let Some(args) = args else { return Ok(Self::default()) };
-        let temp_dir = args.temp_dir.as_ref().map(|template| binder.path(template));
+        let temp_dir = args.temp_dir.as_ref().map(|template| {
+            let folder = binder.path(template)?;
+            JobPath::check_local(&folder.path, "`temp-dir`").map_err(|error| {
+                binder.report(Diagnostic::from_sentence(template.place, &error.to_string()))
+            })?;
+            Ok(folder)
+        });
         if let Some(memory) = args.memory.as_ref().filter(|memory| memory.0 < Self::LEAST_MEMORY) {
             let help = "write more, with its unit, such as `512MiB`";
             return Err(binder.error(memory.place, "`memory` must be at least 32MiB", help));

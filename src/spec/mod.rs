@@ -32,6 +32,7 @@ pub(crate) use table::TableArgs;
 pub(crate) use test_args::{RecordArgs, TestArgs, Until};
 pub(crate) use tree::{Content, Tree};
 
+use crate::bind::JobPath;
 use crate::error::{Code, Error, Result};
 use crate::syntax::Diagnostic;
 use limits::{Excess, MOST_BYTES};
@@ -52,6 +53,7 @@ pub(crate) struct Spec {
 impl Spec {
     /// Fails only if the file cannot be read at all.
     pub fn read(path: &Path) -> Result<Self> {
+        JobPath::check_local(path, "a job file")?;
         let mut bytes = Vec::new();
         let read = File::open(path)
             .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));

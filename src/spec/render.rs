@@ -8,6 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::limits::MOST_MISTAKES;
 use super::tree::{Content, Tree};
 use super::{Spec, spans, traps};
+use crate::remote::hide_credentials;
 use crate::syntax::{Diagnostic, Place};
 
 impl Spec {
@@ -80,7 +81,7 @@ impl Spec {
             let lines =
                 self.source.line_span(span.start).start..self.source.line_span(span.end).end;
             let marked = span.start - lines.start..span.end - lines.start;
-            let snippet = Snippet::source(&self.source.text()[lines])
+            let snippet = Snippet::source(hide_credentials(&self.source.text()[lines]))
                 .line_start(self.source.line_of(span.start))
                 .path(path)
                 .annotation(AnnotationKind::Primary.span(marked));

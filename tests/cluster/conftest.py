@@ -6,6 +6,7 @@ import pytest
 
 import jobs
 from real_spark import EventLog, Resident
+from s3_server import s3, s3_server  # noqa: F401 (pytest finds fixtures here)
 
 
 @pytest.fixture(scope="session")

@@ -447,9 +447,12 @@
     params:
       day: {type: date, default: today}
 
-- name: an object store
+- name: stores that are not S3
   job: |
-    input: {paths: s3://logs/today}
+    input:
+      paths:
+        - hdfs://head/logs
+        - s3a://logs/today
 
 - name: a size that is not one
   job: |

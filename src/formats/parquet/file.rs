@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use parquet::errors::Result as ParquetResult;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::SchemaDescriptor;
 
@@ -16,11 +16,14 @@ use super::pages::check_page_header;
 use crate::error::{Error, Result};
 use crate::formats::binary::PARQUET_MAGIC as MAGIC;
 use crate::formats::{ByteStream, InputFile, Location};
+use crate::remote::{Object, ObjectReader};
 
 /// What ends a file whose footer is encrypted.
 const ENCRYPTED_MAGIC: &[u8] = b"PARE";
 /// Most page headers fit in one read of this size.
 const HEADER_READ_BYTES: usize = 512;
+/// Most footers are within so many bytes of the end, which one request fetches.
+const TAIL_BYTES: u64 = 64 << 10;
 
 pub(super) struct ParquetFile<'p> {
     pub input: &'p InputFile,
@@ -104,6 +107,13 @@ fn check_row_counts(metadata: &ParquetMetaData) -> ParquetResult<()> {
 enum Storage {
     File(File),
     Memory(Arc<[u8]>),
+    /// With its last bytes at hand. Any other read is a request.
+    Object {
+        object: Object,
+        tail: Vec<u8>,
+    },
+    /// One column of one row group of an object, which is fetched ahead of its one reader.
+    Column(Mutex<ObjectReader>),
 }
 
 impl Storage {
@@ -112,6 +122,12 @@ impl Storage {
     fn in_place(input: &InputFile) -> io::Result<Option<Self>> {
         let storage = match &input.location {
             Location::Memory(bytes) => Self::Memory(Arc::clone(bytes)),
+            Location::Object(object) => {
+                let mut tail = Vec::new();
+                let start = object.size.saturating_sub(TAIL_BYTES);
+                object.reader(start..object.size).read_to_end(&mut tail)?;
+                Self::Object { object: object.clone(), tail }
+            }
             Location::Path(path) if path.metadata()?.is_file() => Self::File(File::open(path)?),
             Location::Path(_) | Location::Stdin => return Ok(None),
         };
@@ -134,6 +150,8 @@ impl Storage {
         match self {
             Self::File(file) => Ok(file.metadata()?.len()),
             Self::Memory(bytes) => Ok(bytes.len() as u64),
+            Self::Object { object, .. } => Ok(object.size),
+            Self::Column(_) => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 
@@ -141,6 +159,15 @@ impl Storage {
         match self {
             Self::File(file) => file.read_at(out, offset),
             Self::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read(out),
+            Self::Object { object, tail } => {
+                match offset.checked_sub(object.size - tail.len() as u64) {
+                    Some(within) => tail.get(within as usize..).unwrap_or_default().read(out),
+                    None => object.reader(offset..offset + out.len() as u64).read(out),
+                }
+            }
+            Self::Column(reader) => {
+                reader.lock().unwrap_or_else(PoisonError::into_inner).read_at(out, offset)
+            }
         }
     }
 
@@ -159,6 +186,22 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// The source for one reader of `chunk`. From an object, its first bytes are fetched at once.
+    pub fn of_column(&self, chunk: &ColumnChunkMetaData) -> Self {
+        let (start, length) = chunk.byte_range();
+        let storage = match &*self.storage {
+            Storage::Object { object, tail } if start < object.size - tail.len() as u64 => {
+                Arc::new(Storage::Column(object.reader(start..start + length).into()))
+            }
+            _ => Arc::clone(&self.storage),
+        };
+        Self { storage, ..*self }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(*self.storage, Storage::Object { .. })
+    }
+
     pub fn of_pages(&self, most_page_bytes: u64) -> Self {
         Self { most_page_bytes: Some(most_page_bytes), ..self.clone() }
     }

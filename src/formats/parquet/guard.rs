@@ -44,7 +44,9 @@ fn explain(file: &InputFile, cause: ParquetError) -> Error {
             return file.unreadable(format_args!("it uses Parquet that is not read: {feature}"));
         }
         ParquetError::External(cause) => match cause.downcast_ref::<io::Error>() {
-            Some(cause) if cause.raw_os_error().is_some() => return file.read_error(cause),
+            Some(cause) if cause.raw_os_error().is_some() || Error::carried_by(cause).is_some() => {
+                return file.read_error(cause);
+            }
             _ => cause.to_string(),
         },
         ParquetError::General(sign) | ParquetError::EOF(sign) => sign,

@@ -32,7 +32,7 @@ pub(super) struct Levels {
 }
 
 pub(super) struct LeafReader<'c> {
-    source: &'c Source,
+    source: Source,
     chunk: &'c ColumnChunkMetaData,
     meaning: Meaning,
     /// The next row, from the start of the row group.
@@ -47,7 +47,7 @@ pub(super) struct LeafReader<'c> {
 impl<'c> LeafReader<'c> {
     /// `arena` keeps the dictionary.
     pub fn open(
-        source: &'c Source,
+        source: Source,
         chunk: &'c ColumnChunkMetaData,
         meaning: Meaning,
         row: usize,
@@ -57,7 +57,7 @@ impl<'c> LeafReader<'c> {
         let is_flat = column.max_rep_level() == 0 && column.max_def_level() <= 1;
         let is_text = matches!(meaning, Meaning::Text | Meaning::Binary);
         let strings = match is_flat && is_text && column.physical_type() == Physical::BYTE_ARRAY {
-            true => StringPages::open(Pages::open(source, chunk)?, column, row, arena),
+            true => StringPages::open(Pages::open(&source, chunk)?, column, row, arena),
             false => None,
         };
         Ok(Self { source, chunk, meaning, row, strings, general: None, byte_arrays: Vec::new() })
@@ -79,7 +79,7 @@ impl<'c> LeafReader<'c> {
             Some(reader) => reader,
             unopened => {
                 request.skip = first;
-                let pages = Box::new(Pages::open(self.source, self.chunk)?);
+                let pages = Box::new(Pages::open(&self.source, self.chunk)?);
                 unopened.insert(get_column_reader(self.chunk.column_descr_ptr(), pages))
             }
         };

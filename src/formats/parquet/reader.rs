@@ -149,9 +149,10 @@ impl<'p> Splitter<'p> for RowGroups<'p> {
                 (self.group, self.row) = (self.group + 1, 0);
                 continue;
             }
-            // Rows with lists can only be stepped over by decoding them. For the others, a chunk
-            // has about as many rows as one of text has bytes.
-            let pieces = match selected.iter().any(|selected| selected.has_lists(file)) {
+            // Rows with lists can only be stepped over by decoding them, and those of an object by
+            // fetching them. Otherwise a chunk has about as many rows as one of text has bytes.
+            let has_lists = selected.iter().any(|selected| selected.has_lists(file));
+            let pieces = match has_lists || file.source.is_remote() {
                 true => 1,
                 false => rows.div_ceil(reader.limits.chunk_bytes).min(MOST_PIECES),
             };

@@ -103,8 +103,7 @@ type Visit<'v> = dyn FnMut(&[Stored<'_>], u64, usize, &Bump) -> Result<()> + 'v;
 impl Rows<'_> {
     pub fn for_each_batch(&self, selected: &[Selected], visit: &mut Visit<'_>) -> Result<()> {
         let dictionaries = Bump::new();
-        let open = |selected| self.open(selected, &dictionaries);
-        let mut readers: Vec<_> = guarded(self.file.input, || selected.iter().map(open).collect())?;
+        let mut readers = guarded(self.file.input, || self.open(selected, &dictionaries))?;
         let batch_rows = self.batch_rows(selected);
         let mut arena = Bump::new();
         for done in (0..self.range.len()).step_by(batch_rows) {
@@ -123,20 +122,21 @@ impl Rows<'_> {
 
     fn open<'c>(
         &'c self,
-        selected: &Selected,
+        selected: &[Selected],
         arena: &'c Bump,
-    ) -> ParquetResult<Vec<LeafReader<'c>>> {
+    ) -> ParquetResult<Vec<Vec<LeafReader<'c>>>> {
         let group = self.file.metadata.row_group(self.group);
-        let open = |&(leaf, meaning): &(usize, Meaning)| {
-            LeafReader::open(
-                &self.file.source,
-                group.column(leaf),
-                meaning,
-                self.range.start,
-                arena,
-            )
+        // The sources come first, so that the columns of an object are fetched side by side.
+        let sources = |selected: &Selected| {
+            let of_leaf = |&(leaf, _): &(usize, _)| self.file.source.of_column(group.column(leaf));
+            selected.leaves.iter().map(of_leaf).collect()
         };
-        selected.leaves.iter().map(open).collect()
+        let sources: Vec<Vec<_>> = selected.iter().map(sources).collect();
+        let open = |(&(leaf, meaning), source): (&(usize, Meaning), _)| {
+            LeafReader::open(source, group.column(leaf), meaning, self.range.start, arena)
+        };
+        let columns = selected.iter().zip(sources);
+        columns.map(|(one, sources)| one.leaves.iter().zip(sources).map(open).collect()).collect()
     }
 
     fn batch_rows(&self, selected: &[Selected]) -> usize {

@@ -1,78 +1,116 @@
 //! Files that other processes write for a draft.
 //!
-//! Each attempt of a task writes under a name of its own, beside the draft. Only the files that the
-//! draft adopts become part of it, and the others go when the staging does.
+//! Each attempt of a task writes a file of its own: under a random name beside the draft, or in a
+//! bucket as an upload that is not completed. Only the files that the draft adopts become part of it.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, create_folders, disk, write_failure};
+use super::bucket::BucketDraft;
+use super::local::LocalDraft;
+use super::rules::Shape;
+use super::{Draft, disk, write_failure};
 use crate::error::Result;
+use crate::remote::{Upload, Uploader, Url};
 
 /// Where another process may write for a draft.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Outpost {
-    folder: PathBuf,
-    /// The target, as the user wrote it.
-    shown: String,
+pub(crate) enum Outpost {
+    /// With the target as the user wrote it.
+    Staging {
+        folder: PathBuf,
+        shown: String,
+    },
+    Object(Url),
+    Objects {
+        folder: Url,
+    },
 }
 
-/// A whole file, which is in no draft yet.
+/// A whole file, which is in no draft yet. Unless it is adopted, a file goes when the staging does,
+/// and an upload when it is dropped.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Parcel {
-    path: PathBuf,
-    bytes: u64,
+pub(crate) enum Parcel {
+    File { path: PathBuf, bytes: u64 },
+    Upload(Upload),
 }
 
-pub(in crate::output) struct ParcelWriter<'o> {
-    outpost: &'o Outpost,
-    file: File,
-    parcel: Parcel,
+pub(in crate::output) enum ParcelWriter<'o> {
+    File { file: File, path: PathBuf, bytes: u64, shown: &'o str },
+    Upload { uploader: Uploader, url: Url },
 }
 
 impl Outpost {
-    pub(in crate::output) fn create(&self) -> Result<ParcelWriter<'_>> {
-        let mut names = tempfile::Builder::new();
-        let created = names.rand_bytes(16).make_in(&self.folder, |path| File::create_new(path));
-        let (file, path) = created.and_then(|file| Ok(file.keep()?)).map_err(|cause| {
-            write_failure(&self.shown, &cause).at("every executor must be able to write the output")
-        })?;
-        Ok(ParcelWriter { outpost: self, file, parcel: Parcel { path, bytes: 0 } })
+    pub(super) fn of_local(draft: &LocalDraft) -> Self {
+        let (folder, shown) = draft.outpost();
+        Self::Staging { folder, shown }
+    }
+
+    pub(super) fn of_bucket(draft: &BucketDraft) -> Self {
+        match draft.shape {
+            Shape::File => Self::Object(draft.url.clone()),
+            Shape::Directory => Self::Objects { folder: draft.url.clone() },
+        }
+    }
+
+    /// Starts the draft's one file, or if it is a directory its file `name`.
+    pub(in crate::output) fn create(&self, name: &str) -> Result<ParcelWriter<'_>> {
+        let url = match self {
+            Self::Object(url) => url.clone(),
+            Self::Objects { folder } => folder.join(name),
+            Self::Staging { folder, shown } => {
+                let mut names = tempfile::Builder::new();
+                let created = names.rand_bytes(16).make_in(folder, |path| File::create_new(path));
+                let (file, path) = created.and_then(|file| Ok(file.keep()?)).map_err(|cause| {
+                    write_failure(shown, &cause)
+                        .at("every executor must be able to write the output")
+                })?;
+                return Ok(ParcelWriter::File { file, path, bytes: 0, shown });
+            }
+        };
+        let mut uploader = Uploader::new(None);
+        uploader.start(&url).map(|()| ParcelWriter::Upload { uploader, url })
     }
 }
 
 impl ParcelWriter<'_> {
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.parcel.bytes += bytes.len() as u64;
-        disk::write(&mut self.file, bytes)
-            .map_err(|cause| write_failure(&self.outpost.shown, &cause))
+    pub fn write(&mut self, more: &[u8]) -> Result<()> {
+        match self {
+            Self::File { file, bytes, shown, .. } => {
+                *bytes += more.len() as u64;
+                disk::write(file, more).map_err(|cause| write_failure(shown, &cause))
+            }
+            Self::Upload { uploader, url } => uploader.append(url, more),
+        }
     }
 
     pub fn finish(self) -> Result<Parcel> {
-        Ok(self.parcel)
+        Ok(match self {
+            Self::File { path, bytes, .. } => Parcel::File { path, bytes },
+            Self::Upload { mut uploader, .. } => Parcel::Upload(uploader.finish()?.remove(0)),
+        })
     }
 }
 
 impl Draft {
     pub fn outpost(&self) -> Outpost {
-        let shown = self.target.shown.display().to_string();
-        Outpost { folder: self.staging.folder().to_owned(), shown }
+        match self {
+            Self::Local(draft) => Outpost::of_local(draft),
+            Self::Bucket(draft) => Outpost::of_bucket(draft),
+        }
     }
 
     /// Makes `parcel` the file `name` of a directory, or with no name the draft's one file.
-    pub fn adopt(&self, name: Option<&str>, parcel: Parcel) -> Result<()> {
-        let adopt = || {
-            // A network file system may lose writes that it had accepted.
-            if fs::metadata(&parcel.path)?.len() != parcel.bytes {
-                return Err(io::Error::other("a file that an executor wrote is incomplete"));
+    pub fn adopt(&mut self, name: Option<&str>, parcel: Parcel) -> Result<()> {
+        match (self, parcel) {
+            (Self::Local(draft), Parcel::File { path, bytes }) => draft.adopt(name, &path, bytes),
+            (Self::Bucket(draft), Parcel::Upload(upload)) => {
+                draft.adopt(upload);
+                Ok(())
             }
-            let root = self.path();
-            name.map_or(Ok(()), |name| create_folders(&root, name))?;
-            disk::rename(&parcel.path, &name.map_or(root.clone(), |name| root.join(name)))
-        };
-        adopt().map_err(|cause| self.target.failure(&cause))
+            _ => unreachable!("a parcel is written at its draft's outpost"),
+        }
     }
 }

@@ -1,20 +1,14 @@
 //! Where an output really goes, and whether what is there may be replaced.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
-use super::{SUCCESS, write_failure};
-use crate::error::{Code, Error, Result};
+use super::rules::{Refusal, Shape, hive_field, is_output_file, is_part};
+use super::write_failure;
+use crate::error::{Error, Result};
 use crate::output::args::Overwrite;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
-    File,
-    Directory,
-}
 
 #[derive(Debug)]
 pub(super) struct Target {
@@ -46,8 +40,8 @@ impl Target {
         write_failure(self.shown.display(), cause)
     }
 
-    fn refusal(&self, reason: impl std::fmt::Display) -> Error {
-        Error::new(Code::OutputExists, format!("{} {reason}", self.shown.display()))
+    fn refusal(&self, refusal: Refusal<'_>) -> Error {
+        refusal.of(self.shown.display())
     }
 
     /// Fails if something is there that this run may not replace.
@@ -62,27 +56,19 @@ impl Target {
     pub fn check_existing(&self) -> Result<()> {
         let found = fs::symlink_metadata(&self.path).ok();
         let device = |path: &Path| fs::metadata(path).ok().map(|found| found.dev());
-        let reason = match (self.shape, found) {
-            (Shape::File, Some(found)) if found.is_dir() => {
-                "is a directory, which no file may overwrite; name a file, or for an output of \
-                 parts end the path in `/`"
-            }
-            (Shape::Directory, Some(found)) if !found.is_dir() => {
-                "is a file, which no directory of parts may overwrite; remove it, or choose \
-                 another path"
-            }
+        let refusal = match (self.shape, found) {
+            (Shape::File, Some(found)) if found.is_dir() => Refusal::Directory,
+            (Shape::Directory, Some(found)) if !found.is_dir() => Refusal::File,
             (Shape::Directory, Some(found)) if Some(found.dev()) != device(self.parent()) => {
-                "is a mount point, which no run can overwrite in one step; name a directory in it"
+                Refusal::MountPoint
             }
-            _ if self.overwrite == Overwrite::Never => {
-                "exists already; to replace it, pass --overwrite or set `output.overwrite: true`"
-            }
+            _ if self.overwrite == Overwrite::Never => Refusal::Exists,
             (Shape::Directory, _) if self.overwrite == Overwrite::Whole => {
                 return self.check_folder(Path::new(""));
             }
             _ => return Ok(()),
         };
-        Err(self.refusal(reason))
+        Err(self.refusal(refusal))
     }
 
     /// Fails if a folder of the target holds anything that a job would not have written.
@@ -98,11 +84,7 @@ impl Target {
             };
             if !is_output(&entry) {
                 let name = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
-                return Err(self.refusal(format_args!(
-                    "holds `{}`, which is not a job's output, so no run may overwrite it; move \
-                     that away, or choose another path",
-                    name.display()
-                )));
+                return Err(self.refusal(Refusal::Foreign(name)));
             }
         }
         Ok(())
@@ -119,19 +101,9 @@ impl Target {
         };
         let misplaced = entries.into_iter().filter_entry(is_output).flatten().find(is_misplaced);
         let Some(entry) = misplaced else { return Ok(()) };
-        Err(self.refusal(format_args!(
-            "holds `{}`, but this job writes folders like `{}`, and `overwrite: partitions` would \
-             mix the two; choose another path, or replace it all with `overwrite: true`",
-            entry.path().strip_prefix(&self.path).unwrap_or(entry.path()).display(),
-            folder.display()
-        )))
+        let found = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
+        Err(self.refusal(Refusal::OtherLayout { found, folder }))
     }
-}
-
-/// The `day` of `day=2026-01-31`.
-fn hive_field(name: &OsStr) -> Option<&[u8]> {
-    let name = name.as_encoded_bytes();
-    memchr::memchr(b'=', name).filter(|&end| end > 0).map(|end| &name[..end])
 }
 
 fn is_output(entry: &walkdir::DirEntry) -> bool {
@@ -139,14 +111,7 @@ fn is_output(entry: &walkdir::DirEntry) -> bool {
     if entry.file_type().is_dir() {
         return hive_field(entry.file_name()).is_some();
     }
-    entry.file_type().is_file() && (name == SUCCESS || name.ends_with(".crc") || is_part(&name))
-}
-
-/// `part-r-00000.csv` and `part-m-00000`, or as Spark and older Hadoop have it, `part-00000-...`.
-fn is_part(name: &str) -> bool {
-    let number = ["part-r-", "part-m-", "part-"].iter().find_map(|lead| name.strip_prefix(lead));
-    let digits = number.and_then(|number| number.split(['.', '-']).next());
-    digits.is_some_and(|digits| digits.len() >= 5 && digits.bytes().all(|b| b.is_ascii_digit()))
+    entry.file_type().is_file() && is_output_file(&name)
 }
 
 /// `/dev/fd/1`, which on Linux is `/proc/PID/fd/1`. Its file, if it has one, is the shell's.

@@ -1,6 +1,7 @@
 //! Commits on a real file system, with and without atomic renames, and with each step failing.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use tempfile::TempDir;
@@ -35,7 +36,7 @@ fn stage(path: &Path, files: Files, overwrite: Overwrite) -> Result<Draft> {
         file.write(text.as_bytes())?;
         return Ok(file.close().unwrap());
     }
-    let draft = Draft::directory(path, overwrite)?;
+    let mut draft = Draft::directory(path, overwrite, path)?;
     files.iter().try_for_each(|(name, text)| draft.append(name, &[text.as_bytes()]))?;
     Ok(draft)
 }

@@ -1,0 +1,92 @@
+//! The objects that an `s3://` entry of `paths` stands for, by the rules for files and folders.
+
+use std::ffi::OsStr;
+
+use super::discovery::{ONLY_HIDDEN, bad_pattern, missing};
+use super::pattern::{Pattern, Reach};
+use crate::bind::JobPath;
+use crate::error::Result;
+use crate::remote::{Cause, Fault, Listing, Object, Url};
+
+/// A pattern, and the folder that it starts from.
+struct Search {
+    base: Url,
+    pattern: Pattern,
+}
+
+impl Search {
+    fn literal(url: &Url) -> Self {
+        Self { base: url.clone(), pattern: Pattern::literal(Default::default()) }
+    }
+
+    /// `None` for an entry with no wildcard.
+    fn glob(entry: &JobPath, url: &Url) -> Result<Option<Self>, String> {
+        let pattern = entry.glob.as_ref().map(|_| Pattern::parse(entry)).transpose()?;
+        Ok(pattern.map(|pattern| {
+            // The first two names of the base are `s3:` and the bucket.
+            let names: Vec<_> = pattern.base.iter().skip(2).map(OsStr::to_string_lossy).collect();
+            Self { base: url.with_key(names.join("/")), pattern }
+        }))
+    }
+
+    fn reach(&self, below_base: &str) -> Reach {
+        self.pattern.reach(&below_base.split_terminator('/').map(OsStr::new).collect::<Vec<_>>())
+    }
+
+    fn run(&self) -> Result<Vec<Object>, Fault> {
+        let is_wanted = &|name: &str| self.reach(name) == Reach::All;
+        Listing { folder: &self.base, lead: self.pattern.lead(), is_wanted }.all()
+    }
+
+    fn would_read(&self, target: &Url, is_folder: bool) -> bool {
+        match target.below(&self.base).map(|name| self.reach(name)) {
+            Some(Reach::All) => true,
+            Some(Reach::AllBelow) => is_folder,
+            Some(Reach::SomeBelow | Reach::Nothing) => false,
+            None => is_folder && self.base.below(target).is_some(),
+        }
+    }
+}
+
+/// In the order of their keys' bytes.
+pub(super) fn find(entry: &JobPath, url: &Url, allow_missing: bool) -> Result<Vec<Object>> {
+    let glob = Search::glob(entry, url).map_err(|problem| bad_pattern(entry, problem))?;
+    // An object that is called `data[1].csv` is no glob.
+    let found = match (find_literal(url, entry.ends_in_slash()), &glob) {
+        (Ok(found), Some(glob)) if found.is_empty() => glob.run(),
+        (Err(Fault { cause: Cause::Denied, .. }), Some(glob)) => glob.run(),
+        (found, _) => found,
+    };
+    let problem = match found {
+        Ok(found) if !found.is_empty() => return Ok(found),
+        Err(fault) if !fault.is_absence() => return Err(fault.error("read", url)),
+        _ if allow_missing => return Ok(Vec::new()),
+        Err(_) => "is in a bucket that does not exist",
+        Ok(_) if glob.is_some() => "matches no object",
+        Ok(_) if Listing::of(url).is_empty().is_ok_and(|is_empty| !is_empty) => ONLY_HIDDEN,
+        Ok(_) => "does not exist",
+    };
+    Err(missing(entry, problem))
+}
+
+/// The object with this key, or else those in the folder.
+fn find_literal(url: &Url, is_folder: bool) -> Result<Vec<Object>, Fault> {
+    let exact = match if is_folder { Ok(None) } else { url.find() } {
+        Ok(Some(object)) if object.size > 0 => return Ok(vec![object]),
+        Err(fault) if fault.cause != Cause::Denied => return Err(fault),
+        // Some stores show a folder as an empty object, and some policies allow only the folder.
+        exact => exact,
+    };
+    match (Search::literal(url).run(), exact) {
+        (Ok(found), _) if !found.is_empty() => Ok(found),
+        (Ok(_) | Err(Fault { cause: Cause::Denied, .. }), Ok(Some(empty))) => Ok(vec![empty]),
+        (listed, exact) => listed.and_then(|none| exact.map(|_| none)),
+    }
+}
+
+/// Whether `entry` would read an object at `target`, or for a folder one in it, by the names alone.
+pub(super) fn would_read(entry: &JobPath, url: &Url, target: &Url, is_folder: bool) -> bool {
+    let mut searches =
+        Search::glob(entry, url).ok().flatten().into_iter().chain([Search::literal(url)]);
+    searches.any(|search| search.would_read(target, is_folder))
+}

@@ -1,0 +1,74 @@
+//! What an output may replace, on a disk as in a bucket.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::path::Path;
+
+use super::SUCCESS;
+use crate::error::{Code, Error};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    File,
+    Directory,
+}
+
+/// What is in an output's way. The paths are relative to the output.
+pub(super) enum Refusal<'a> {
+    Exists,
+    Directory,
+    File,
+    MountPoint,
+    Foreign(&'a Path),
+    OtherLayout { found: &'a Path, folder: &'a Path },
+}
+
+impl Refusal<'_> {
+    pub fn of(self, output: impl Display) -> Error {
+        let reason = match self {
+            Self::Exists => {
+                "exists already; to replace it, pass --overwrite or set `output.overwrite: true`"
+            }
+            Self::Directory => {
+                "is a directory, which no file may overwrite; name a file, or for an output of \
+                 parts end the path in `/`"
+            }
+            Self::File => {
+                "is a file, which no directory of parts may overwrite; remove it, or choose \
+                 another path"
+            }
+            Self::MountPoint => {
+                "is a mount point, which no run can overwrite in one step; name a directory in it"
+            }
+            Self::Foreign(found) => &format!(
+                "holds `{}`, which is not a job's output, so no run may overwrite it; move that \
+                 away, or choose another path",
+                found.display()
+            ),
+            Self::OtherLayout { found, folder } => &format!(
+                "holds `{}`, but this job writes folders like `{}`, and `overwrite: partitions` \
+                 would mix the two; choose another path, or replace it all with `overwrite: true`",
+                found.display(),
+                folder.display()
+            ),
+        };
+        Error::new(Code::OutputExists, format!("{output} {reason}"))
+    }
+}
+
+/// The `day` of `day=2026-01-31`.
+pub(super) fn hive_field(name: &OsStr) -> Option<&[u8]> {
+    let name = name.as_encoded_bytes();
+    memchr::memchr(b'=', name).filter(|&end| end > 0).map(|end| &name[..end])
+}
+
+pub(super) fn is_output_file(name: &str) -> bool {
+    name == SUCCESS || name.ends_with(".crc") || is_part(name)
+}
+
+/// `part-r-00000.csv` and `part-m-00000`, or as Spark and older Hadoop have it, `part-00000-...`.
+pub(super) fn is_part(name: &str) -> bool {
+    let number = ["part-r-", "part-m-", "part-"].iter().find_map(|lead| name.strip_prefix(lead));
+    let digits = number.and_then(|number| number.split(['.', '-']).next());
+    digits.is_some_and(|digits| digits.len() >= 5 && digits.bytes().all(|b| b.is_ascii_digit()))
+}
