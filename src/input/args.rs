@@ -12,9 +12,9 @@ use crate::syntax::{ByteSize, List, Located, Separator};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(rename = "Input")]
 pub(crate) struct InputArgs {
-    /// Files, directories and globs (`**` too), read in this order. Directories and globs skip
-    /// names that start with `_` or `.`. Files that end in `.gz`, `.zst`, `.bz2`, `.xz`, `.deflate`,
-    /// `.snappy` or `.lz4` are decompressed. Default: `-`, which is stdin.
+    /// Files, directories and globs (`**` too), local or at `s3://BUCKET/KEY`, read in this order.
+    /// Directories and globs skip names that start with `_` or `.`. Files that end in `.gz`, `.zst`,
+    /// `.bz2`, `.xz`, `.deflate`, `.snappy` or `.lz4` are decompressed. Default: `-`, which is stdin.
     pub paths: Option<Located<List<Located<String>>>>,
     /// Whether an entry of `paths` may match nothing. Default: `false`.
     #[serde(default)]

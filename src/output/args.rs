@@ -15,8 +15,8 @@ use crate::syntax::{List, Located, Recovered, Separator};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(rename = "Output")]
 pub(crate) struct OutputArgs {
-    /// One file, or a directory of parts if it ends in `/` or there is a `partition`. Missing
-    /// parents are created. Default: `-`, stdout.
+    /// One file, or a directory of parts if it ends in `/` or there is a `partition`; local, or at
+    /// `s3://BUCKET/KEY`. Missing parents are created. Default: `-`, stdout.
     pub(super) path: Option<Located<String>>,
     /// The file format. Default: by the path's extension, else `text`.
     pub(super) format: Option<Located<FormatName>>,

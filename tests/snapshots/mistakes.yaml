@@ -447,12 +447,9 @@
     params:
       day: {type: date, default: today}
 
-- name: stores that are not S3
+- name: a store that is not S3
   job: |
-    input:
-      paths:
-        - hdfs://head/logs
-        - s3a://logs/today
+    input: {paths: hdfs://head/logs}
 
 - name: a size that is not one
   job: |

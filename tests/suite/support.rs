@@ -20,6 +20,14 @@ const HANG: Duration = Duration::from_secs(180);
 /// Inputs up to this size meet the tiny sizes as they are; larger ones scale them up.
 const SMALL_INPUT_BYTES: usize = 2048;
 
+/// Nothing can listen on port 0, so an `s3://` path in a test never reaches a real store.
+const NO_STORE: [(&str, &str); 4] = [
+    ("AWS_ACCESS_KEY_ID", "test-id"),
+    ("AWS_SECRET_ACCESS_KEY", "test-secret"),
+    ("AWS_REGION", "us-east-1"),
+    ("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:0"),
+];
+
 /// A path in the repository.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -105,6 +113,7 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_keyfold"));
         command.args(shlex::split(args).expect("balanced quotes"));
         command.current_dir(self.0.path()).env_remove("KEYFOLD_TUNING");
+        command.envs(NO_STORE);
         command
     }
 
