@@ -7,8 +7,10 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::sequencer::{Sequencer, Ticket};
 use crate::error::Result;
-use crate::formats::{Chunk, InputFile, Splitter, Stretch};
+use crate::formats::{Chunk, InputFile, Location, Splitter, Stretch};
 use crate::input::Input;
+
+const FILES_PREFETCHED: usize = 32;
 
 pub(super) struct FileQueue<'p> {
     input: &'p Input,
@@ -24,6 +26,8 @@ struct State<'p> {
     /// The files that are being read, ascending. A reader is gone while a worker uses it.
     open: Vec<(usize, Option<Reader<'p>>)>,
     unopened: usize,
+    /// The first file that has been neither opened nor prefetched.
+    untouched: usize,
 }
 
 #[derive(Default)]
@@ -98,6 +102,7 @@ impl<'p> FileQueue<'p> {
             let stream = state.unopened;
             if stream < self.files.len() && state.open.len() < choices {
                 state.unopened += 1;
+                self.prefetch(&mut state);
                 state.open.push((stream, None));
                 return Ok(Some((stream, Reader::default())));
             }
@@ -106,6 +111,15 @@ impl<'p> FileQueue<'p> {
             }
             drop(self.returned.wait(state));
         }
+    }
+
+    /// Asks for the next small objects, each of which would cost a worker a wait.
+    fn prefetch(&self, state: &mut State<'p>) {
+        let first = state.untouched.max(state.unopened);
+        let next = self.files.iter().take(state.unopened + FILES_PREFETCHED).skip(first);
+        let prefetch =
+            |file: &&InputFile| matches!(&file.location, Location::Object(it) if it.prefetch());
+        state.untouched = first + next.take_while(prefetch).count();
     }
 
     fn lock(&self) -> MutexGuard<'_, State<'p>> {

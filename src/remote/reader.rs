@@ -1,12 +1,14 @@
 //! Reads an object by ranges, several of which are fetched side by side ahead of the reader.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use super::memory::{READING, Share};
 use super::pending::Pending;
-use super::{Cause, Fault, Object};
+use super::{Cause, Fault, Object, locked};
 
 /// What a reader fetches at a time when memory is short.
 const LEAST_BLOCK_BYTES: usize = 256 << 10;
@@ -37,7 +39,39 @@ struct Block<T> {
     memory: Share,
 }
 
+/// The whole of a small object, if it was asked for before its reader came.
+#[derive(Clone, Default)]
+pub(super) struct Prefetched(Arc<Mutex<Option<Block<Pending<Vec<u8>>>>>>);
+
+impl fmt::Debug for Prefetched {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prefetched").finish_non_exhaustive()
+    }
+}
+
 impl Object {
+    /// Whether one request gives all of it.
+    pub fn is_small(&self) -> bool {
+        self.size <= FIRST_BLOCK_BYTES as u64
+    }
+
+    /// Asks for a small object that will soon be read, and tells whether there was memory for that.
+    pub fn prefetch(&self) -> bool {
+        let fits = self.is_small() && READING.free() >= self.size as usize + READING.limit() / 2;
+        if fits && self.size > 0 {
+            *locked(&self.prefetched.0) = Some(self.ask_for(0..self.size));
+        }
+        fits
+    }
+
+    fn ask_for(&self, range: Range<u64>) -> Block<Pending<Vec<u8>>> {
+        Block {
+            memory: READING.take((range.end - range.start) as usize),
+            bytes: self.url.ask(|store, _| store.get_range(self, range.clone())),
+            range,
+        }
+    }
+
     /// Starts to fetch these bytes, or those of them that the object has.
     pub fn reader(&self, range: Range<u64>) -> ObjectReader {
         let end = range.end.min(self.size);
@@ -49,6 +83,11 @@ impl Object {
             asked_until: range.start,
             used: 0,
         };
+        if let Some(whole) = locked(&self.prefetched.0).take_if(|whole| whole.range == reader.rest)
+        {
+            reader.asked_until = end;
+            reader.asked.push_back(whole);
+        }
         reader.ask_ahead();
         reader
     }
@@ -117,11 +156,7 @@ impl ObjectReader {
             };
             let range = self.asked_until..self.rest.end.min(self.asked_until + most as u64);
             self.asked_until = range.end;
-            self.asked.push_back(Block {
-                memory: READING.take((range.end - range.start) as usize),
-                bytes: self.object.url.ask(|store, _| store.get_range(&self.object, range.clone())),
-                range,
-            });
+            self.asked.push_back(self.object.ask_for(range));
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::pending::{Pending, wait_for_all};
+use super::reader::Prefetched;
 use super::{Url, store_of};
 use crate::error::{Code, Error, Result};
 
@@ -58,6 +59,8 @@ pub(crate) struct Object {
     pub url: Url,
     pub size: u64,
     pub(super) etag: Option<String>,
+    #[serde(skip)]
+    pub(super) prefetched: Prefetched,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,7 +116,7 @@ impl Url {
     }
 
     pub(super) fn object(&self, Entry { key, size, etag }: Entry) -> Object {
-        Object { url: self.with_key(key), size, etag }
+        Object { url: self.with_key(key), size, etag, prefetched: Prefetched::default() }
     }
 
     /// The object that has exactly this key.

@@ -8,6 +8,7 @@ import lzma
 import os
 import subprocess
 import sys
+import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -178,6 +179,21 @@ def test_a_large_file_is_read_by_ranges_and_written_in_pieces(tmp_path, s3):
     assert sum(request.is_piece for request in seen.requests) == 5
     # The tag of a multipart object is of another kind.
     assert keyfold(tmp_path, s3.env, "cat", f"{s3.url}/ou*").printed == data
+
+
+def test_small_objects_are_fetched_side_by_side_and_once_each(tmp_path, s3):
+    for number in range(10):
+        s3.put(f"in/{number}", f"{number}\n")
+    all_are_asked_for = threading.Barrier(10)
+
+    def interfere(request):
+        if request.range:
+            all_are_asked_for.wait(10)
+
+    with proxy(s3, interfere) as seen:
+        ended = run(tmp_path, seen.env, COPY, "--input", f"{s3.url}/in", "--threads=1")
+    assert ended.printed == b"0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+    assert sum(bool(request.range) for request in seen.requests) == 10
 
 
 def test_large_parts_that_fill_side_by_side_stay_within_the_memory(tmp_path, s3):

@@ -124,7 +124,7 @@ impl Storage {
             Location::Memory(bytes) => Self::Memory(Arc::clone(bytes)),
             Location::Object(object) => {
                 let mut tail = Vec::new();
-                let start = object.size.saturating_sub(TAIL_BYTES);
+                let start = if object.is_small() { 0 } else { object.size - TAIL_BYTES };
                 object.reader(start..object.size).read_to_end(&mut tail)?;
                 Self::Object { object: object.clone(), tail }
             }

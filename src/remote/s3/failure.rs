@@ -16,7 +16,7 @@ pub(super) fn explain(error: &Error, settings: &Settings) -> Fault {
     let server = settings.server();
     let named = code.map_or(String::new(), |code| format!(" ({code})"));
     let (cause, problem) = match (error, status, code) {
-        (Error::Precondition { .. }, ..) | (_, Some(416), _) => return Fault::changed(),
+        (Error::Precondition { .. }, ..) | (_, Some(412 | 416), _) => return Fault::changed(),
         (_, _, Some("NoSuchBucket")) => {
             (Cause::NoBucket, "there is no such bucket; check its name, or create it".to_owned())
         }
@@ -30,6 +30,10 @@ pub(super) fn explain(error: &Error, settings: &Settings) -> Fault {
         }
         _ if code == Some("AuthorizationHeaderMalformed") || root.contains("Received redirect") => {
             (Cause::Other, "the bucket is in another region; set AWS_REGION".to_owned())
+        }
+        // The answer to a HEAD has no words.
+        (_, Some(400), None) => {
+            (Cause::Other, format!("{server} answers 400; check AWS_REGION and AWS_SESSION_TOKEN"))
         }
         (_, Some(status), _) => (Cause::Other, format!("{server} answers {status}{named}")),
         (_, None, Some(code)) => (Cause::Other, format!("{server} answers {code}")),

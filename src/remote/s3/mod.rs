@@ -88,9 +88,9 @@ fn entry(meta: ObjectMeta) -> Entry {
 }
 
 /// Not every store heeds `If-Match`, and not every listing quotes its tags.
-fn is_same(object: &Object, meta: &ObjectMeta) -> bool {
-    let tags = object.etag.as_ref().zip(meta.e_tag.as_ref());
-    object.size == meta.size
+fn is_same(size: u64, etag: Option<String>, meta: &ObjectMeta) -> bool {
+    let tags = etag.zip(meta.e_tag.as_ref());
+    size == meta.size
         && tags.is_none_or(|(old, new)| old.trim_matches('"') == new.trim_matches('"'))
 }
 
@@ -119,10 +119,10 @@ impl Store for Bucket {
         let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
         let if_match = object.etag.clone();
         let options = GetOptions { if_match, range: Some(range.into()), ..Default::default() };
-        let found = object.clone();
+        let (size, etag) = (object.size, object.etag.clone());
         self.send(Pace::Prompt, &object.url.key, |s3, path| async move {
             let answer = s3.get_opts(&path, options).await?;
-            if !is_same(&found, &answer.meta) {
+            if !is_same(size, etag, &answer.meta) {
                 let (path, source) = (path.into(), "another version".into());
                 return Err(object_store::Error::Precondition { path, source });
             }
