@@ -28,7 +28,6 @@ pub(crate) enum Target<'p, 'o> {
 }
 
 /// One worker's way to a [`Target`].
-#[expect(clippy::large_enum_variant, reason = "each worker has only one")]
 pub(crate) enum Sink<'p> {
     Shuffle {
         combiner: Option<Combiner<'p>>,

@@ -29,6 +29,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) use listing::Listing;
 pub(crate) use lock::Lock;
 pub(crate) use memory::set_aside_memory;
+#[cfg(feature = "parquet")]
 pub(crate) use reader::ObjectReader;
 pub(crate) use store::{Cause, Fault, Object};
 pub(crate) use upload::{Upload, abort_all_uploads};
@@ -65,7 +66,7 @@ fn connect(_: &str) -> Result<Arc<dyn Store>, Fault> {
 }
 
 /// The `AWS_*` variables of this process, which are all the settings that there are.
-pub(crate) fn variables() -> BTreeMap<String, String> {
+fn variables() -> BTreeMap<String, String> {
     let texts = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     texts.filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty()).collect()

@@ -26,7 +26,7 @@ pub(crate) struct ObjectReader {
     rest: Range<u64>,
     /// Consecutive blocks: first those that have arrived, then those that have been asked for.
     arrived: VecDeque<Block<Vec<u8>>>,
-    asked: VecDeque<Block<Pending<Vec<u8>>>>,
+    asked: VecDeque<AskedBlock>,
     /// Where the next block starts.
     asked_until: u64,
     /// How many blocks have been used. The read-ahead grows with it.
@@ -39,9 +39,11 @@ struct Block<T> {
     memory: Share,
 }
 
+type AskedBlock = Block<Pending<Vec<u8>>>;
+
 /// The whole of a small object, if it was asked for before its reader came.
 #[derive(Clone, Default)]
-pub(super) struct Prefetched(Arc<Mutex<Option<Block<Pending<Vec<u8>>>>>>);
+pub(super) struct Prefetched(Arc<Mutex<Option<AskedBlock>>>);
 
 impl fmt::Debug for Prefetched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -64,7 +66,7 @@ impl Object {
         fits
     }
 
-    fn ask_for(&self, range: Range<u64>) -> Block<Pending<Vec<u8>>> {
+    fn ask_for(&self, range: Range<u64>) -> AskedBlock {
         Block {
             memory: READING.take((range.end - range.start) as usize),
             bytes: self.url.ask(|store, _| store.get_range(self, range.clone())),

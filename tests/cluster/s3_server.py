@@ -87,7 +87,6 @@ class Server:
             time.sleep(0.25)
 
     def takes_writes(self):
-        """A small object would not show it, as that needs no volume."""
         try:
             self.request("PUT", "")
             return self.request("PUT", "ready", body=bytes(1 << 20))[0] == 200
