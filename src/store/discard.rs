@@ -30,7 +30,7 @@ impl SortedRuns {
             }
             (from, frontier.clone())
         };
-        self.runs.iter().for_each(|run| run.discard(&from, &to, space));
+        self.runs.iter().for_each(|run| run.follow_merge(&from, &to, space));
     }
 }
 

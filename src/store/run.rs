@@ -73,15 +73,21 @@ impl Run {
         self.bytes.capacity() + self.bounds.capacity() + self.blocks.capacity() * size_of::<Block>()
     }
 
-    /// Frees the disk space of the rows before `to`. That of the rows before `from` is free already.
-    pub fn discard(&self, from: &[u8], to: &[u8], space: &Workspace) {
-        let (Some(file), Some(first)) = (&self.file, self.blocks.first()) else { return };
-        // Few large holes cost less than many small ones.
+    /// Follows a merge that has moved on from the key `from` to the key `to`: frees the disk space
+    /// behind it, and asks for what lies ahead.
+    pub fn follow_merge(&self, from: &[u8], to: &[u8], space: &Workspace) {
+        let (Some(file), Some(first), Some(last)) =
+            (&self.file, self.blocks.first(), self.blocks.last())
+        else {
+            return;
+        };
+        // Few large steps cost less than many small ones.
         let step = 2 * space.tuning.sort_bytes as u64;
-        let [start, end] = [from, to]
-            .map(|key| (self.blocks[self.first_block(key)].offset / step * step).max(first.offset));
+        let [start, end] =
+            [from, to].map(|key| self.blocks[self.first_block(key)].offset / step * step);
         if start < end {
-            file.discard(start..end);
+            file.discard(start.max(first.offset)..end);
+            file.read_ahead(end.max(start + 2 * step)..last.offset.min(end + 2 * step));
         }
     }
 

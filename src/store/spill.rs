@@ -49,6 +49,22 @@ impl SpillFile {
         let _ = bytes;
     }
 
+    /// Has the system fetch `bytes` in the background, should they have left the page cache. Its
+    /// own reading ahead loses track of the many runs in one file.
+    pub fn read_ahead(&self, bytes: Range<u64>) {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{Advice, fadvise};
+            // Linux may cut a longer request short.
+            const PIECE: u64 = 128 << 10;
+            for start in bytes.step_by(PIECE as usize) {
+                let _ = fadvise(&self.file, start, PIECE.try_into().ok(), Advice::WillNeed);
+            }
+        }
+        #[cfg(not(target_os = "linux"))]
+        let _ = bytes;
+    }
+
     /// Fills `block` from `offset`, and checks it against the `checksum` that it was written with.
     pub fn read(&self, offset: u64, checksum: u32, block: &mut [u8]) -> Result<()> {
         self.file.read_exact_at(block, offset).map_err(|cause| failure(&self.folder, &cause))?;
