@@ -10,7 +10,6 @@ use crate::key::{KeyPrefix, Rows};
 
 /// Seeking in every run is paid once for each range, and a range's output waits for its turn.
 const MOST_WINDOWS_PER_RANGE: usize = 8;
-const SAMPLES_PER_PART: usize = 256;
 
 /// The keys from its first window's lower bound up to, but without, `upper`.
 #[derive(Debug, Clone)]
@@ -94,9 +93,7 @@ impl SortedRuns {
         sampling: Sampling,
         space: &Workspace,
     ) -> Result<Vec<Vec<u8>>> {
-        let wanted =
-            parts.saturating_mul(SAMPLES_PER_PART).clamp(Sample::MOST_KEYS / 16, Sample::MOST_KEYS);
-        let mut sample = Sample::new(sampling, wanted, space.worker_bytes(), 0);
+        let mut sample = Sample::new(sampling, Sample::keys_for(parts), space.worker_bytes(), 0);
         let mut block = Rows::default();
         for run in &self.runs {
             let mut cursor = Cursor::seek(run, &[])?;

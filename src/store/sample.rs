@@ -31,6 +31,12 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub const MOST_KEYS: usize = 1 << 16;
+    const KEYS_PER_PART: usize = 256;
+
+    /// How many keys place the cuts between so many parts well.
+    pub fn keys_for(parts: usize) -> usize {
+        parts.saturating_mul(Self::KEYS_PER_PART).clamp(Self::MOST_KEYS / 16, Self::MOST_KEYS)
+    }
 
     /// Samples that will be merged each need their own `seed`.
     pub fn new(sampling: Sampling, most_keys: usize, most_bytes: usize, seed: u64) -> Self {

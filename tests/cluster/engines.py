@@ -96,10 +96,9 @@ def compare(engine, folder, *args, env=None, run=Engine.run):
     pristine.rename(folder)
     found = run(engine, folder, *args, env=env)
     assert (found.status, found.said) == (expected.status, expected.said)
-    if expected.status != 0:
-        # How far a reader was ahead of the failure depends on where it started.
-        expected.counters["input_bytes"] = found.counters["input_bytes"]
-    assert found.counters == expected.counters
+    # How far a failed run has read depends on where its chunks end.
+    settled = list(expected.counters | found.counters) if expected.status == 0 else ["input_files", "bad_records"]
+    assert [found.counters.get(name) for name in settled] == [expected.counters.get(name) for name in settled], settled
     assert not list(folder.rglob(".keyfold-*"))
     is_ranged = b"range:" in expected.files.get("job.yaml", b"")
     files = [(with_parts_joined(outcome) if is_ranged else outcome).files for outcome in (found, expected)]

@@ -58,7 +58,6 @@ def watched_sort(folder, megabytes):
 def test_the_driver_stays_flat_at_ten_times_the_input_and_shows_no_secret(tmp_path):
     small, large = (watched_sort(tmp_path / str(megabytes), megabytes) for megabytes in (20, 200))
     growth = {role: large[role] - small[role] for role in ("keyfold", "python", "java")}
-    print(small, large)
     assert max(growth["keyfold"], growth["python"]) <= 8, (small, large)
     assert growth["java"] <= 64, (small, large)
 

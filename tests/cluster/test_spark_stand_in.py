@@ -88,12 +88,19 @@ def source_bytes(source):
     return "".join([source.get("head", ""), *lines, source.get("tail", "")]).encode()
 
 
+def can_run_on_spark(case, args):
+    """Not one whose streams, devices or flags files cannot replace, or that fails before it runs."""
+    if args[0] != "run" or "job" not in case or case.get("exit") == 2:
+        return False
+    has_own_flags = any(arg.startswith(("--report", "--quiet", "/dev")) or arg == "-" for arg in args)
+    return not has_own_flags and "/dev/" not in case["job"] and "'-'," not in case["job"]
+
+
 def cases():
     for area in sorted((ROOT / "tests/cases").glob("*.yaml")):
         for case in yaml.safe_load(area.read_text()):
             args = shlex.split(case.get("args", "run job.yaml"))
-            is_plain = not any(arg.startswith(("--report", "--quiet", "/dev")) or arg == "-" for arg in args)
-            if args[0] == "run" and is_plain and "job" in case and "/dev/" not in case["job"] and case.get("exit") != 2:
+            if can_run_on_spark(case, args):
                 yield pytest.param(case, args[1:], id=f"{area.stem}: {case['name']}")
 
 

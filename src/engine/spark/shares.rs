@@ -14,7 +14,6 @@ const MOST_FILES_PER_TASK: usize = 256;
 const ROUNDS_OF_WHOLE_FILES: u64 = 8;
 /// The driver's sample could not place more cuts than this well.
 const MOST_RANGES: usize = Sample::MOST_KEYS / 4;
-const SAMPLE_KEYS_PER_RANGE: usize = 1024;
 const LEAST_SAMPLE_KEYS_PER_SHARE: usize = 32;
 
 #[derive(Debug, Clone, Copy)]
@@ -118,8 +117,7 @@ pub(super) fn is_sampled_first(plan: &Plan, pass: usize, shuffle: &Shuffle) -> b
 /// How many keys each of so many `shares` of `pass` samples.
 pub(super) fn sample_keys(plan: &Plan, pass: usize, shares: usize) -> usize {
     let ranges = range_parts(plan, pass + 1).unwrap_or(1).max(shares);
-    let all = ranges.saturating_mul(SAMPLE_KEYS_PER_RANGE).min(Sample::MOST_KEYS);
-    (all / shares).max(LEAST_SAMPLE_KEYS_PER_SHARE)
+    (Sample::keys_for(ranges) / shares).max(LEAST_SAMPLE_KEYS_PER_SHARE)
 }
 
 /// The number of parts, if `pass` is the last and writes them by `range`.
