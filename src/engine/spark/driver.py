@@ -10,6 +10,7 @@ import fcntl
 import itertools
 import json
 import os
+import random
 import shutil
 import struct
 import subprocess
@@ -68,7 +69,10 @@ class Tasks(NamedTuple):
             yield address, (struct.pack(">I", partition) + block if address == RESULT else block)
 
     def pipe(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        command, variables = [SparkFiles.get(self.binary), "spark-task"], os.environ | self.variables
+        # Spills go where the executor keeps its own.
+        scratch = random.choice(os.environ["SPARK_LOCAL_DIRS"].split(","))
+        variables = os.environ | self.variables | {"TMPDIR": scratch}
+        command = [SparkFiles.get(self.binary), "spark-task"]
         with tempfile.TemporaryFile() as printed:
             task = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=printed, env=variables

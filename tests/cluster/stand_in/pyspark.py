@@ -45,8 +45,9 @@ class SparkContext:
     def __init__(self):
         # An executor has neither the driver's working directory nor its variables.
         os.chdir("/")
-        for name in set(os.environ) - {"PATH", "TMPDIR"}:
-            del os.environ[name]
+        variables = {"PATH": os.environ["PATH"], "SPARK_LOCAL_DIRS": os.environ.get("TMPDIR", "/tmp")}
+        os.environ.clear()
+        os.environ.update(variables)
 
     def getConf(self):
         return {}
