@@ -66,7 +66,7 @@ fn connect(_: &str) -> Result<Arc<dyn Store>, Fault> {
 }
 
 /// The `AWS_*` variables of this process, which are all the settings that there are.
-fn variables() -> BTreeMap<String, String> {
+pub(crate) fn variables() -> BTreeMap<String, String> {
     let texts = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     texts.filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty()).collect()

@@ -24,7 +24,8 @@ class Engine:
 
     def start(self, folder, *args, env=None):
         command = [KEYFOLD, "run", *args, "--quiet", "--report", "report.json", *self.flags]
-        env = os.environ | self.env | (env or {})
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+        env = inherited | self.env | (env or {})
         return subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
     def run(self, folder, *args, env=None):
@@ -88,10 +89,10 @@ def with_parts_joined(outcome):
     return Outcome(outcome.status, outcome.said, outcome.counters, files)
 
 
-def compare(engine, folder, *args, env=None, run=Engine.run):
+def compare(engine, folder, *args, env=None, run=Engine.run, run_local=Engine.run):
     """Runs job.yaml locally and on `engine`, each time in the folder as it is now. Gives what both left."""
     pristine = shutil.copytree(folder, folder.with_name(folder.name + "-pristine"), symlinks=True)
-    expected = LOCAL.run(folder, *args, env=env)
+    expected = run_local(LOCAL, folder, *args, env=env)
     shutil.rmtree(folder)
     pristine.rename(folder)
     found = run(engine, folder, *args, env=env)

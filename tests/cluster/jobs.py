@@ -97,6 +97,28 @@ def millions_of_groups(data):
     return sections | {"output": {"path": "out", "partition": {"fields": "n"}}}
 
 
+def write_large_table(folder):
+    """About 15 MB of accounts, which a task of 32 MiB has to keep on disk, and orders to join."""
+    (folder / "table.csv").write_text("".join(f"{number},city-{number % 50:0140}\n" for number in range(100_000)))
+    (folder / "facts.csv").write_text("".join(f"{number * 7919 % 110_000},{number}\n" for number in range(40_000)))
+    return folder
+
+
+def large_join(data):
+    def table(name, **fields):
+        return {"paths": f"{data}/{name}.csv", "format": "csv", "header": False, "fields": fields}
+
+    return {
+        "input": table("facts", account="int", amount="int"),
+        "tables": {"accounts": table("table", account="int", city="string")},
+        "map": [{"join": {"table": "accounts", "match": {"account": "account"}}}],
+        "key": {"group": "city"},
+        "reduce": {"total": {"sum": "amount"}},
+        "resources": {"memory": "32MiB"},
+        "output": {"path": "out", "partition": {"hash": 3}},
+    }
+
+
 def outputs(records_per_part):
     return {
         "file": {"path": "out.json"},

@@ -20,6 +20,8 @@ ENVIRONMENT = {
     "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYSPARK_PYTHON": sys.executable,
+    # A task that was not given the keys must fail, and not ask a cloud's metadata address.
+    "AWS_EC2_METADATA_DISABLED": "true",
 }
 # Short runs are over before the optimising compiler pays. The serial collector sizes its heap by need alone.
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"

@@ -8,9 +8,10 @@ from pathlib import Path
 import jobs
 from engines import compare, finish
 from real_spark import EventLog, cluster, eventually, executor_at_work, watch
+from s3_server import SECRET
 
 ONE_FILE = {"output": {"path": "out.json"}}
-SECRET = "hunter2 \\ é"
+PASSWORD = "hunter2 \\ é"
 
 
 def test_millions_of_groups_with_an_executor_killed(millions, log, tmp_path):
@@ -28,7 +29,7 @@ def test_millions_of_groups_with_an_executor_killed(millions, log, tmp_path):
     assert {end["Task End Reason"]["Reason"] for ends in log.tasks().values() for end in ends} > {"Success"}
 
 
-def watched_sort(folder, megabytes):
+def watched_sort(folder, megabytes, s3):
     """Sorts lines of which a tenth are bad records, with secrets about. Gives the driver's peaks."""
     draw, log = random.Random(1), EventLog(jobs.write(folder, {}) / "events")
     with (folder / "in.txt").open("w") as file:
@@ -37,11 +38,11 @@ def watched_sort(folder, megabytes):
         "input": {"paths": "in.txt"},
         "map": [{"assert": "line >= '1'"}],
         "key": {"sort": "line"},
-        "bad-records": {"max": "unlimited", "path": "rejects.jsonl"},
+        "bad-records": {"max": "unlimited", "path": f"{s3.url}/rejects.jsonl"},
         "output": {"path": "out", "partition": {"range": 2}},
     }
-    secrets = [f"--spark-conf=spark.test.password={SECRET}"], {"AWS_SECRET_ACCESS_KEY": SECRET}
-    process = cluster("32MiB", log).start(jobs.write(folder, sections), "job.yaml", *secrets[0], env=secrets[1])
+    flag = f"--spark-conf=spark.test.password={PASSWORD}"
+    process = cluster("32MiB", log).start(jobs.write(folder, sections), "job.yaml", flag, env=s3.env)
     peaks, commands = watch(process)
     outcome = finish(process, folder)
     assert outcome.status == 0, outcome.said
@@ -49,14 +50,15 @@ def watched_sort(folder, megabytes):
     assert log.busy_executors() == [{"0", "1"}] * 2
 
     assert any(b"spark-task" in command for command in commands)
-    assert not any(b"hunter2" in text for text in [*commands, *outcome.files.values()])
+    shown = [*commands, *outcome.files.values()]
+    assert not any(secret in text for secret in (b"hunter2", SECRET.encode()) for text in shown)
     [known] = [event for event in log.events() if event["Event"] == "SparkListenerEnvironmentUpdate"][-1:]
     assert "spark.test.password" in known["Spark Properties"]
     return peaks
 
 
-def test_the_driver_stays_flat_at_ten_times_the_input_and_shows_no_secret(tmp_path):
-    small, large = (watched_sort(tmp_path / str(megabytes), megabytes) for megabytes in (20, 200))
+def test_the_driver_stays_flat_at_ten_times_the_input_and_shows_no_secret(s3, tmp_path):
+    small, large = (watched_sort(tmp_path / str(megabytes), megabytes, s3) for megabytes in (20, 200))
     growth = {role: large[role] - small[role] for role in ("keyfold", "python", "java")}
     assert max(growth["keyfold"], growth["python"]) <= 8, (small, large)
     assert growth["java"] <= 64, (small, large)

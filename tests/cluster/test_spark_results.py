@@ -3,8 +3,10 @@
 import pytest
 
 import jobs
-from engines import SMALL, compare
+from engines import SMALL, compare, finish
 from real_spark import eventually
+from s3_proxy import proxy
+from s3_runs import QUICK_RETRIES, lines
 
 OUTPUTS = jobs.outputs(records_per_part=700)
 PARTITIONS = ["hash", "range", "splits", "records", "fields"]
@@ -13,12 +15,87 @@ PAIRS += [("secondary-sort", "file"), ("word-count", "folder")]
 BOTH = {"0", "1"}
 
 
-@pytest.mark.parametrize(("job", "output"), PAIRS)
-def test_from_files(job, output, medium, resident, tmp_path):
-    folder = jobs.write(tmp_path / "job", jobs.job(job, medium) | {"output": OUTPUTS[output]})
-    found = compare(resident.engine("100KiB"), folder, "job.yaml", env=SMALL)
+@pytest.fixture(params=["files", "s3"])
+def place(request):
+    """Where a job reads and writes: a folder of the bucket, or None for the disk."""
+    return request.getfixturevalue("s3") if request.param == "s3" else None
+
+
+def compare_at(place, data, job_of, engine, folder, env):
+    """Runs the job that `job_of` makes for the place of its data, with its output and rejects there too."""
+    if not place:
+        return compare(engine, jobs.write(folder, job_of(data)), "job.yaml", env=env)
+    source = place.server.new_place()
+    source.copy_from(data)
+    sections = job_of(source.url)
+    for name in sections.keys() & {"output", "bad-records"}:
+        sections[name] = sections[name] | {"path": f"{place.url}/{sections[name]['path']}"}
+
+    def run_and_fetch(engine, folder, *args, env):
+        process = engine.start(folder, *args, env=env)
+        process.wait(timeout=300)
+        place.copy_to(folder)
+        for name in place.names():
+            place.delete(name)
+        return finish(process, folder)
+
+    runs = {"run": run_and_fetch, "run_local": run_and_fetch}
+    found = compare(engine, jobs.write(folder, sections), "job.yaml", env=env | place.env, **runs)
+    assert place.uploads() == []
+    return found
+
+
+def assert_ran_on_both_executors(found, resident):
     assert found.status == 0, found.said
+    assert any(name.startswith("out") for name in found.files)
     assert eventually(lambda: resident.log.busy_executors() == [BOTH, BOTH])
+
+
+@pytest.mark.parametrize(("job", "output"), PAIRS)
+def test_every_job_under_every_partition(job, output, place, medium, resident, tmp_path):
+    def job_of(data):
+        return jobs.job(job, data) | {"output": OUTPUTS[output]}
+
+    found = compare_at(
+        place, medium, job_of, resident.engine("100KiB"), tmp_path / "job", {"KEYFOLD_TUNING": "chunk=4096"}
+    )
+    assert_ran_on_both_executors(found, resident)
+
+
+def test_a_join_whose_table_does_not_fit(place, resident, tmp_path):
+    (tmp_path / "data").mkdir()
+    data, engine = jobs.write_large_table(tmp_path / "data"), resident.engine("256KiB")
+    found = compare_at(place, data, jobs.large_join, engine, tmp_path / "job", {"KEYFOLD_TUNING": "chunk=65536"})
+    assert_ran_on_both_executors(found, resident)
+
+
+def test_millions_of_groups_from_s3(millions, s3, resident, tmp_path):
+    found = compare_at(s3, millions, jobs.millions_of_groups, resident.engine("8MiB"), tmp_path / "job", {})
+    assert_ran_on_both_executors(found, resident)
+    assert found.counters["groups"] == jobs.MILLIONS
+
+
+def test_the_s3_server_is_killed_during_an_upload(s3, resident, tmp_path):
+    previous = {"out/_SUCCESS": b"", "out/part-r-00000": b"old\n"}
+    for name, data in previous.items():
+        s3.put(name, data)
+    (tmp_path / "in.txt").write_bytes(lines(12))
+    output = {"path": f"{s3.url}/out", "partition": {"range": 2}, "overwrite": True}
+    folder = jobs.write(tmp_path, {"input": {"paths": "in.txt"}, "key": {"sort": "line"}, "output": output})
+
+    def kill_at_a_piece(request):
+        if request.is_piece and "/part-r-" in request.path:
+            s3.server.kill()
+
+    try:
+        with proxy(s3, kill_at_a_piece) as mock:
+            found = resident.engine("8MiB").run(folder, "job.yaml", env=mock.env | QUICK_RETRIES)
+    finally:
+        s3.server.kill()
+        s3.server.start()
+    [message] = found.said.splitlines()
+    assert (found.status, s3.files()) == (3, previous)
+    assert message.startswith(f"error: on an executor: cannot write {s3.url}/out/part-r-")
 
 
 def test_a_bad_record_is_reported_and_not_retried(medium, resident, tmp_path):

@@ -85,7 +85,7 @@ impl Run<'_> {
         }
 
         self.monitor.begin("start Spark", None);
-        let session = Session::start(self.cluster, &plan.name, self.monitor)?;
+        let session = Session::start(self.cluster, plan, self.monitor)?;
         ledger.phases.push(Phase::since("start Spark", started));
         (ledger.rejects, ledger.input_files) = (Some(log), files.len() as u64);
         let temp_dir = self.settings.temp_dir.as_ref().or(resources.temp_dir.as_ref());

@@ -18,6 +18,7 @@ use super::spark_log::SparkLog;
 use super::{Cluster, submit};
 use crate::engine::Monitor;
 use crate::error::{Error, Result};
+use crate::plan::Plan;
 
 const POLL: Duration = Duration::from_millis(5);
 /// How long the application has to end by itself, and then again after SIGTERM.
@@ -64,12 +65,12 @@ struct Ready {
 }
 
 impl<'s> Session<'s> {
-    pub fn start(cluster: &Cluster, job: &str, monitor: &'s Monitor) -> Result<Self> {
+    pub fn start(cluster: &Cluster, plan: &Plan, monitor: &'s Monitor) -> Result<Self> {
         cluster.check_master()?;
-        let folder = submit::prepare_folder(cluster).map_err(folder_failure)?;
+        let folder = submit::prepare_folder(cluster, plan).map_err(folder_failure)?;
         let alive = Some(lock_alive(folder.path()).map_err(folder_failure)?);
         let log = SparkLog::create(cluster).map_err(folder_failure)?;
-        let process = spawn(submit::command(cluster, job, folder.path())?, &log)?;
+        let process = spawn(submit::command(cluster, &plan.name, folder.path())?, &log)?;
         let mut session =
             Self { slots: 1, cpus_per_task: 1, monitor, folder, alive, process, log, stages: 0 };
         let ready = session.wait_for("ready", Some(cluster.start_timeout))?;

@@ -11,8 +11,8 @@ use super::Cluster;
 use super::cluster::is_secret;
 use super::frames::decode;
 use super::orders::Failure;
-use super::submit::executor_variables;
 use crate::error::{Code, Error};
+use crate::remote;
 
 /// `driver.py` puts this before a task's own error.
 const TASK_FAILURE: &str = "keyfold-failure:";
@@ -26,7 +26,7 @@ pub(super) struct SparkLog {
 impl SparkLog {
     pub fn create(cluster: &Cluster) -> io::Result<Self> {
         let file = tempfile::Builder::new().prefix("keyfold-spark-").suffix(".log").tempfile()?;
-        let variables = executor_variables().into_iter().filter(|(name, _)| is_secret(name));
+        let variables = remote::variables().into_iter().filter(|(name, _)| is_secret(name));
         let secrets = variables.chain(cluster.secrets.clone()).map(|(_, value)| value);
         Ok(Self { file, secrets: secrets.filter(|value| !value.is_empty()).collect() })
     }

@@ -15,26 +15,30 @@ use tempfile::TempDir;
 use super::Cluster;
 use super::cluster::Property;
 use crate::error::{Code, Error, Result};
+use crate::plan::Plan;
+use crate::remote;
 
 const DRIVER: &str = include_str!("driver.py");
 const SECRETS_FILE: &str = "secrets.properties";
 
 /// What a task needs of this process's environment. It travels with the tasks, and not as
 /// properties, which Spark would show in its event log and on command lines.
-pub(super) fn executor_variables() -> BTreeMap<String, String> {
-    let all = env::vars_os();
-    let texts =
-        all.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    texts.filter(|(name, _)| name.starts_with("AWS_")).collect()
+fn executor_variables(plan: &Plan) -> BTreeMap<String, String> {
+    // These lead to the role of one pod or container, and an executor has its own.
+    const OF_THIS_MACHINE: [&str; 3] = ["AWS_CONTAINER_", "AWS_WEB_IDENTITY_", "AWS_ROLE_"];
+    let mut variables = if plan.is_remote() { remote::variables() } else { BTreeMap::new() };
+    variables.retain(|name, _| !OF_THIS_MACHINE.iter().any(|prefix| name.starts_with(prefix)));
+    variables
 }
 
 /// Makes the folder, which no other user can read.
-pub(super) fn prepare_folder(cluster: &Cluster) -> io::Result<TempDir> {
+pub(super) fn prepare_folder(cluster: &Cluster, plan: &Plan) -> io::Result<TempDir> {
     let mut names = tempfile::Builder::new();
     let folder =
         names.prefix("keyfold-spark-").permissions(Permissions::from_mode(0o700)).tempdir()?;
     let binary = env::current_exe()?;
-    let settings = json!({"binary": binary.to_string_lossy(), "variables": executor_variables()});
+    let settings =
+        json!({"binary": binary.to_string_lossy(), "variables": executor_variables(plan)});
     let secrets: String = cluster.secrets.iter().map(properties_line).collect();
     fs::write(folder.path().join("settings.json"), settings.to_string())?;
     fs::write(folder.path().join(SECRETS_FILE), secrets)?;
