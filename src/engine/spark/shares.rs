@@ -133,12 +133,12 @@ pub(super) fn of_ranges(
     tasks: usize,
     output: &Output,
 ) -> (Vec<Share>, Cuts) {
-    let parts = range_parts(plan, pass).unwrap_or(1);
+    let (parts, tasks) = (range_parts(plan, pass).unwrap_or(1), tasks.min(MOST_RANGES));
     let part_cuts = sample.cuts(parts);
     let mut cuts = part_cuts.clone();
     // A part that one task can write alone is spared a shuffle, which is worth a larger task.
     if parts == 1 || tasks > 2 * parts {
-        cuts.extend(sample.cuts(tasks.min(MOST_RANGES)));
+        cuts.extend(sample.cuts(tasks));
         cuts.sort_unstable();
         cuts.dedup();
     }
