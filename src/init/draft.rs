@@ -152,7 +152,7 @@ impl Draft {
         }
         job += &self.next_steps();
         job += &self.bad_records();
-        job += "\noutput:\n  # To stdout, unless there is a `path`.\n";
+        job += "\noutput:\n  # To stdout, unless there is a `path`. With no `format`, the path's extension decides.\n";
         job + &format!("  format: {}\n", self.output_format()) + SAMPLE_TEST
     }
 

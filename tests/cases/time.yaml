@@ -203,3 +203,9 @@
   stdin: "9999-12-31 23:59:59\n"
   exit: 1
   says: [next, "9999"]
+
+- name: a spreadsheet's count of days is not offered as Unix time
+  job: "input: {format: csv, fields: {day: date}}"
+  stdin: "day\n46053\n"
+  exit: 1
+  says: ["stdin:2", "spreadsheet's count of days"]

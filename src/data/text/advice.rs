@@ -2,6 +2,7 @@
 //!
 //! Options are found by trying the common ones on the text, so advice is never wrong about it.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::number::Numeral;
@@ -39,6 +40,9 @@ const TIME_LAYOUTS: [&str; 8] = [
     "T%H%M%S%z",
 ];
 
+/// The numbers that a spreadsheet has for the years 1927 to 2173.
+const SPREADSHEET_DAYS: Range<f64> = 10_000.0..100_000.0;
+
 /// For each date layout, its patterns with each time layout.
 static COMMON_PATTERNS: LazyLock<Vec<Vec<Pattern>>> = LazyLock::new(|| {
     let with_times = |date| TIME_LAYOUTS.map(|time| Pattern::new(&format!("{date}{time}")));
@@ -62,7 +66,8 @@ pub(super) fn explain(parser: &TextParser, text: &str, fault: Fault) -> String {
 
 fn stands_for_null(text: &str) -> bool {
     let spellings = ["NA", "N/A", "#N/A", "NULL", "None", "nil", "NaN", "\\N", "-", "?"];
-    spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(text))
+    let spreadsheet_errors = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    spellings.iter().chain(&spreadsheet_errors).any(|spelling| spelling.eq_ignore_ascii_case(text))
 }
 
 fn about_number(parser: &TextParser, text: &str, fault: Fault) -> String {
@@ -156,6 +161,13 @@ fn about_time(parser: &TextParser, text: &str, fault: Fault) -> String {
         _ if parser.ty == Type::Date => "with no `format`, a date is like `2026-01-31`".to_owned(),
         _ => "with no `format`, a timestamp is like `2026-01-31T08:00:00Z`".to_owned(),
     };
+    // As Unix time it would read too, and be the first of January 1970.
+    if text.trim().parse().is_ok_and(|days| SPREADSHEET_DAYS.contains(&days)) {
+        return format!(
+            "{problem}; it looks like a spreadsheet's count of days, so format that column as \
+             dates and save the file again"
+        );
+    }
     match format_options(parser, text).as_slice() {
         [] => problem,
         options => format!("{problem}; it reads with {}", options.join(" or ")),
