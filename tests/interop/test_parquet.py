@@ -75,7 +75,10 @@ def random_columns():
         "map": (pa.map_(pa.string(), point_type), "json", lambda: {word(): it for it in some(point)}),
         "nothing": (pa.null(), "string", lambda: None),
     }
-    return {name: (arrow, ty, [maybe(make) for _ in range(ROWS)]) for name, (arrow, ty, make) in makers.items()}
+    columns = {name: (arrow, ty, [maybe(make) for _ in range(ROWS)]) for name, (arrow, ty, make) in makers.items()}
+    columns["one null"] = (pa.int32(), "int", [None if row == 250 else -row for row in range(ROWS)])
+    columns["growing"] = (pa.decimal128(38, 2), "decimal(2)", [Decimal(-(row**7)) for row in range(ROWS)])
+    return columns
 
 
 def run(keyfold, folder, fields, output, tuning=""):

@@ -13,6 +13,7 @@ use parquet::schema::types::SchemaDescriptor;
 
 use super::guard::{corrupt, guarded};
 use super::pages::check_page_header;
+use super::schema_depth;
 use crate::error::{Error, Result};
 use crate::formats::binary::PARQUET_MAGIC as MAGIC;
 use crate::formats::{ByteStream, InputFile, Location};
@@ -58,8 +59,8 @@ impl<'p> ParquetFile<'p> {
         let unreadable = |cause| input.read_error(&cause);
         let length = storage.length().map_err(unreadable)?;
         let source = Source { storage: Arc::new(storage), length, most_page_bytes: None };
-        let first = source.storage.magic_at(0).map_err(unreadable)?;
-        let last = source.storage.magic_at(length.saturating_sub(4)).map_err(unreadable)?;
+        let first = source.storage.word_at(0).map_err(unreadable)?;
+        let last = source.storage.word_at(length.saturating_sub(4)).map_err(unreadable)?;
         if last == ENCRYPTED_MAGIC {
             return Err(input.unreadable("the Parquet file is encrypted; decrypt it first"));
         }
@@ -72,8 +73,15 @@ impl<'p> ParquetFile<'p> {
         if last != MAGIC {
             return Err(input.unreadable("the Parquet file is truncated: it has no footer"));
         }
+        let footer = guarded(input, || source.footer())?;
+        if schema_depth::is_too_deep(&footer) {
+            return Err(input.unreadable(format_args!(
+                "its columns are nested more than {} levels deep",
+                schema_depth::MOST_LEVELS
+            )));
+        }
         let metadata = guarded(input, || {
-            let metadata = ParquetMetaDataReader::new().parse_and_finish(&source)?;
+            let metadata = ParquetMetaDataReader::decode_metadata(&footer)?;
             check_row_counts(&metadata)?;
             Ok(metadata)
         })?;
@@ -131,7 +139,7 @@ impl Storage {
             Location::Path(path) if path.metadata()?.is_file() => Self::File(File::open(path)?),
             Location::Path(_) | Location::Stdin => return Ok(None),
         };
-        let is_plain = input.codec().is_none() || storage.magic_at(0)? == MAGIC;
+        let is_plain = input.codec().is_none() || storage.word_at(0)? == MAGIC;
         Ok(is_plain.then_some(storage))
     }
 
@@ -171,9 +179,9 @@ impl Storage {
         }
     }
 
-    fn magic_at(&self, offset: u64) -> io::Result<[u8; 4]> {
-        let mut magic = [0; 4];
-        self.read_at(&mut magic, offset).map(|_| magic)
+    fn word_at(&self, offset: u64) -> io::Result<[u8; 4]> {
+        let mut word = [0; 4];
+        self.read_at(&mut word, offset).map(|_| word)
     }
 }
 
@@ -186,6 +194,14 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// Its length and the magic follow it.
+    fn footer(&self) -> ParquetResult<Bytes> {
+        let too_long = || corrupt("its footer is longer than the file");
+        let end = self.length.checked_sub(8).ok_or_else(too_long)?;
+        let length = u32::from_le_bytes(self.storage.word_at(end)?);
+        self.get_bytes(end.checked_sub(length.into()).ok_or_else(too_long)?, length as usize)
+    }
+
     /// The source for one reader of `chunk`. From an object, its first bytes are fetched at once.
     pub fn of_column(&self, chunk: &ColumnChunkMetaData) -> Self {
         let (start, length) = chunk.byte_range();

@@ -1,21 +1,19 @@
 //! Reads one primitive column of a row group, a batch of rows at a time.
 
 use bumpalo::Bump;
-use parquet::basic::Type as Physical;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::file::Source;
+use super::flat::{FlatReader, Kind};
 use super::guard::corrupt;
 use super::meaning::{Meaning, Raw};
 use super::pages::Pages;
-use super::strings::StringPages;
 use crate::data::{Column, Failure, Values};
 
 /// Some rows of a primitive column, as Parquet has them.
-#[derive(Default)]
 pub(super) struct LeafBatch<'a> {
     pub levels: Levels,
     /// Only those that are there: the levels tell where the nulls go.
@@ -37,7 +35,7 @@ pub(super) struct LeafReader<'c> {
     meaning: Meaning,
     /// The next row, from the start of the row group.
     row: usize,
-    strings: Option<StringPages<'c>>,
+    flat: Option<FlatReader<'c>>,
     /// Opened when it is first needed.
     general: Option<ColumnReader>,
     /// What the strings of the last batch point into.
@@ -54,25 +52,34 @@ impl<'c> LeafReader<'c> {
         arena: &'c Bump,
     ) -> ParquetResult<Self> {
         let column = chunk.column_descr_ptr();
-        let is_flat = column.max_rep_level() == 0 && column.max_def_level() <= 1;
-        let is_text = matches!(meaning, Meaning::Text | Meaning::Binary);
-        let strings = match is_flat && is_text && column.physical_type() == Physical::BYTE_ARRAY {
-            true => StringPages::open(Pages::open(&source, chunk)?, column, row, arena),
-            false => None,
+        let flat = match Kind::of(&column, meaning) {
+            Some(kind) => FlatReader::open(Pages::open(&source, chunk)?, column, kind, row, arena),
+            None => None,
         };
-        Ok(Self { source, chunk, meaning, row, strings, general: None, byte_arrays: Vec::new() })
+        Ok(Self { source, chunk, meaning, row, flat, general: None, byte_arrays: Vec::new() })
     }
 
     pub fn read<'a>(&'a mut self, rows: usize, arena: &'a Bump) -> ParquetResult<LeafBatch<'a>> {
+        let meaning = self.meaning;
+        let (levels, raw) = self.read_raw(rows, arena)?;
+        let mut failures = Vec::new();
+        let values = meaning.decode(raw, arena, &mut failures);
+        Ok(LeafBatch { levels, values, failures })
+    }
+
+    fn read_raw<'a>(
+        &'a mut self,
+        rows: usize,
+        arena: &'a Bump,
+    ) -> ParquetResult<(Levels, Raw<'a>)> {
         let first = self.row;
         self.row += rows;
-        if let Some(strings) = &mut self.strings {
-            let mut batch = LeafBatch::default();
-            if let Some(texts) = strings.read(rows, &mut batch.levels.definitions, arena) {
-                batch.values = Column::full(Values::Text(texts));
-                return Ok(batch);
+        if let Some(flat) = &mut self.flat {
+            let mut levels = Levels::default();
+            if let Some(raw) = flat.read(rows, &mut levels.definitions, arena) {
+                return Ok((levels, raw));
             }
-            self.strings = None;
+            self.flat = None;
         }
         let mut request = Request { skip: 0, rows, levels: Levels::default() };
         let reader = match &mut self.general {
@@ -84,9 +91,7 @@ impl<'c> LeafReader<'c> {
             }
         };
         let raw = request.read_raw(reader, &mut self.byte_arrays)?;
-        let mut failures = Vec::new();
-        let values = self.meaning.decode(raw, arena, &mut failures);
-        Ok(LeafBatch { levels: request.levels, values, failures })
+        Ok((request.levels, raw))
     }
 }
 

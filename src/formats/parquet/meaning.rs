@@ -22,6 +22,8 @@ pub(super) enum Raw<'a> {
     Int96(Vec<Int96>),
     Floats(Vec<f64>),
     Bytes(Vec<&'a [u8]>),
+    /// Bytes that mean text, and are known to be UTF-8.
+    Texts(Vec<&'a str>),
 }
 
 /// Times carry their unit as ticks in a second.
@@ -133,6 +135,7 @@ impl Meaning {
     ) -> Column<'a> {
         let mut scratch = Scratch::new(arena);
         match raw {
+            Raw::Texts(texts) => Column::full(Values::Text(texts)),
             Raw::Floats(values) => Column::full(Values::Float(values)),
             Raw::Ints(values) if self.keeps(&values) => Column::full(Values::Int(values)),
             Raw::Ints(values) => self.each(values, failures, |raw| self.of_int(raw, &mut scratch)),

@@ -47,6 +47,31 @@ fn a_damaged_file_gives_json_or_an_error_that_names_it() {
     }
 }
 
+/// A file with no rows, whose `columns` each lie in so many `groups`, one inside the other.
+fn nested_in(groups: usize, columns: usize) -> Vec<u8> {
+    let varint =
+        |number: usize| [number as u8 | 0x80, (number >> 7) as u8 | 0x80, (number >> 14) as u8];
+    let (group, leaf) = (b"\x35\x00\x18\x01g\x15\x02\x00", b"\x15\x02\x25\x00\x18\x01n\x00");
+    let footer = [
+        &b"\x15\x02\x19\xfc"[..],
+        &varint(1 + columns * (groups + 1)),
+        b"\x48\x01r\x15",
+        &varint(2 * columns),
+        b"\x00",
+        &[&group.repeat(groups)[..], leaf].concat().repeat(columns),
+        b"\x16\x00\x19\x0c\x00",
+    ]
+    .concat();
+    [b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat()
+}
+
+#[test]
+fn a_schema_that_would_overflow_the_stack_is_refused() {
+    assert_eq!(printed(&nested_in(20, 1000)).unwrap(), "");
+    let error = printed(&nested_in(200_000, 1)).unwrap_err();
+    assert!(error.to_string().contains("more than 500 levels"), "{error}");
+}
+
 #[test]
 fn small_blocks_share_a_row_group_until_memory_is_short() {
     let compression = ParquetWriter::compression(Some(Codec::Snappy)).unwrap();

@@ -1,0 +1,218 @@
+//! The quick way to read a flat column of strings or numbers.
+//!
+//! The `parquet` crate counts a reference for each string or decimal that it gives, and its numbers
+//! have to be copied to be widened. Here a dictionary is checked and converted once, and plain values
+//! a batch at a time. Whatever is unusual, be it an encoding, invalid UTF-8 or damage, gives `None`.
+//! The caller then has the crate read the same rows.
+
+use bumpalo::Bump;
+use bytes::Bytes;
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::column::page::{Page, PageReader};
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
+
+use super::meaning::{Meaning, Raw};
+use super::pages::{Pages, Sections};
+use super::plain::{FloatForm, IntForm, read_strings};
+use super::runs::Runs;
+
+/// The kind of values that a column has, with its dictionary.
+pub(super) enum Kind<'c> {
+    Strings(Vec<&'c str>),
+    Ints(IntForm, Vec<i64>),
+    Floats(FloatForm, Vec<f64>),
+}
+
+impl Kind<'_> {
+    /// `None` for a column that only the crate reads.
+    pub fn of(column: &ColumnDescriptor, meaning: Meaning) -> Option<Self> {
+        if column.max_rep_level() > 0 || column.max_def_level() > 1 {
+            return None;
+        }
+        Some(match (column.physical_type(), meaning, column.type_length()) {
+            (Physical::BYTE_ARRAY, Meaning::Text | Meaning::Binary, _) => Self::Strings(Vec::new()),
+            (Physical::INT32, ..) => Self::Ints(IntForm::Int32, Vec::new()),
+            (Physical::INT64, ..) => Self::Ints(IntForm::Int64, Vec::new()),
+            (Physical::FIXED_LEN_BYTE_ARRAY, Meaning::Decimal(_), width @ 1..=16) => {
+                Self::Ints(IntForm::BigEndian(width as usize), Vec::new())
+            }
+            (Physical::FLOAT, ..) => Self::Floats(FloatForm::Single, Vec::new()),
+            (Physical::DOUBLE, ..) => Self::Floats(FloatForm::Double, Vec::new()),
+            _ => return None,
+        })
+    }
+}
+
+pub(super) struct FlatReader<'c> {
+    pages: DataPages,
+    kind: Kind<'c>,
+}
+
+impl<'c> FlatReader<'c> {
+    /// Starts at the row `first`. `arena` keeps a dictionary's strings.
+    pub fn open(
+        mut pages: Pages,
+        column: ColumnDescPtr,
+        mut kind: Kind<'c>,
+        first: usize,
+        arena: &'c Bump,
+    ) -> Option<Self> {
+        const ROWS_AT_ONCE: usize = 1024;
+        if pages.peek_next_page().ok()??.is_dict {
+            let Page::DictionaryPage {
+                mut buf,
+                num_values,
+                encoding: Encoding::PLAIN | Encoding::PLAIN_DICTIONARY,
+                ..
+            } = pages.get_next_page().ok()??
+            else {
+                return None;
+            };
+            let count = num_values as usize;
+            match &mut kind {
+                Kind::Strings(dictionary) => read_strings(&mut buf, count, arena, dictionary)?,
+                Kind::Ints(form, dictionary) => form.read(&mut buf, count, dictionary)?,
+                Kind::Floats(form, dictionary) => form.read(&mut buf, count, dictionary)?,
+            }
+        }
+        let mut this = Self { pages: DataPages::new(pages, column), kind };
+        let rows = this.pages.skip_pages_within(first)?;
+        for start in (0..rows).step_by(ROWS_AT_ONCE) {
+            this.read(ROWS_AT_ONCE.min(rows - start), &mut Vec::new(), &Bump::new())?;
+        }
+        Some(this)
+    }
+
+    /// The values of the next `rows`, less the nulls, which `definitions` then shows.
+    pub fn read<'a>(
+        &mut self,
+        rows: usize,
+        definitions: &mut Vec<i16>,
+        arena: &'a Bump,
+    ) -> Option<Raw<'a>>
+    where
+        'c: 'a,
+    {
+        let pages = &mut self.pages;
+        Some(match &self.kind {
+            Kind::Strings(dictionary) => {
+                Raw::Texts(pages.read(rows, definitions, dictionary, |bytes, count, out| {
+                    read_strings(bytes, count, arena, out)
+                })?)
+            }
+            Kind::Ints(form, dictionary) => {
+                Raw::Ints(pages.read(rows, definitions, dictionary, |bytes, count, out| {
+                    form.read(bytes, count, out)
+                })?)
+            }
+            Kind::Floats(form, dictionary) => {
+                Raw::Floats(pages.read(rows, definitions, dictionary, |bytes, count, out| {
+                    form.read(bytes, count, out)
+                })?)
+            }
+        })
+    }
+}
+
+struct DataPages {
+    pages: Pages,
+    column: ColumnDescPtr,
+    /// The rows of the current page that have not been read.
+    rows_left: usize,
+    definitions: Runs,
+    values: PageValues,
+    numbers: Vec<u32>,
+}
+
+enum PageValues {
+    Plain(Bytes),
+    Indices(Runs),
+}
+
+impl DataPages {
+    fn new(pages: Pages, column: ColumnDescPtr) -> Self {
+        let (definitions, values) = (Runs::default(), PageValues::Plain(Bytes::new()));
+        Self { pages, column, rows_left: 0, definitions, values, numbers: Vec::new() }
+    }
+
+    /// Steps over whole pages of the first `rows`, and tells how many rows are left.
+    fn skip_pages_within(&mut self, mut rows: usize) -> Option<usize> {
+        while rows > 0
+            && let Some(page_rows) = self.pages.peek_next_page().ok()??.num_levels
+            && page_rows <= rows
+        {
+            self.pages.skip_next_page().ok()?;
+            rows -= page_rows;
+        }
+        Some(rows)
+    }
+
+    fn read<T: Copy + Default>(
+        &mut self,
+        mut rows: usize,
+        definitions: &mut Vec<i16>,
+        dictionary: &[T],
+        read_plain: impl Fn(&mut Bytes, usize, &mut Vec<T>) -> Option<()>,
+    ) -> Option<Vec<T>> {
+        let mut values = Vec::with_capacity(rows);
+        while rows > 0 {
+            while self.rows_left == 0 {
+                self.turn_page()?;
+            }
+            let step = rows.min(self.rows_left);
+            let count = self.count_present(step, definitions)?;
+            match &mut self.values {
+                PageValues::Plain(bytes) => read_plain(bytes, count, &mut values)?,
+                PageValues::Indices(indices) => {
+                    indices.read(count, &mut self.numbers)?;
+                    look_up(dictionary, &self.numbers, &mut values)?;
+                }
+            }
+            self.rows_left -= step;
+            rows -= step;
+        }
+        Some(values)
+    }
+
+    /// Appends the levels of the next `rows` of the page, and counts those that are not null.
+    fn count_present(&mut self, rows: usize, definitions: &mut Vec<i16>) -> Option<usize> {
+        if self.column.max_def_level() == 0 {
+            return Some(rows);
+        }
+        if self.definitions.skip_repeated(1, rows)? {
+            definitions.resize(definitions.len() + rows, 1);
+            return Some(rows);
+        }
+        self.definitions.read(rows, &mut self.numbers)?;
+        definitions.extend(self.numbers.iter().map(|&level| level as i16));
+        Some(self.numbers.iter().sum::<u32>() as usize)
+    }
+
+    fn turn_page(&mut self) -> Option<()> {
+        let page = self.pages.get_next_page().ok()??;
+        let Sections { definitions, values } = Sections::of(&page, &self.column)?;
+        self.values = match page.encoding() {
+            Encoding::PLAIN => PageValues::Plain(values),
+            Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY => {
+                let width = *values.first()?;
+                PageValues::Indices(Runs::new(values.slice(1..), width)?)
+            }
+            _ => return None,
+        };
+        self.definitions = Runs::new(definitions, 1)?;
+        self.rows_left = page.num_values() as usize;
+        Some(())
+    }
+}
+
+fn look_up<T: Copy + Default>(dictionary: &[T], indices: &[u32], out: &mut Vec<T>) -> Option<()> {
+    let mut are_all_there = true;
+    out.extend(indices.iter().map(|&index| {
+        dictionary.get(index as usize).copied().unwrap_or_else(|| {
+            std::hint::cold_path();
+            are_all_there = false;
+            T::default()
+        })
+    }));
+    are_all_there.then_some(())
+}

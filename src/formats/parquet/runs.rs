@@ -1,0 +1,179 @@
+//! Parquet's mix of repeated and bit-packed runs, which holds levels and dictionary indices.
+
+use bytes::Bytes;
+
+use super::pages::varint;
+
+/// Packed numbers come in eights, so that each eight starts at a byte.
+const EIGHT: usize = 8;
+/// The widest eight, and room to load a word from its last byte.
+const WINDOW: usize = 32 + size_of::<u64>();
+
+#[derive(Default)]
+pub(super) struct Runs {
+    bytes: Bytes,
+    /// In bits, up to 32.
+    width: usize,
+    /// Where the run after the current one starts.
+    next_run: usize,
+    numbers_left: usize,
+    /// The number, if the current run repeats one.
+    repeated: Option<u32>,
+    /// Where the next packed number starts.
+    bit: usize,
+}
+
+impl Runs {
+    pub fn new(bytes: Bytes, width: u8) -> Option<Self> {
+        (width <= 32).then(|| Self { bytes, width: width.into(), ..Self::default() })
+    }
+
+    /// Replaces `out` by the next `count` numbers.
+    pub fn read(&mut self, count: usize, out: &mut Vec<u32>) -> Option<()> {
+        out.resize(count, 0);
+        let mut rest = &mut out[..];
+        while !rest.is_empty() {
+            self.reach_numbers()?;
+            let step = rest.split_off_mut(..self.numbers_left.min(rest.len()))?;
+            match self.repeated {
+                Some(number) => step.fill(number),
+                None => self.unpack(step)?,
+            }
+            self.numbers_left -= step.len();
+        }
+        Some(())
+    }
+
+    /// Steps over the next `count` numbers, if they lie in one run that repeats `number`.
+    pub fn skip_repeated(&mut self, number: u32, count: usize) -> Option<bool> {
+        self.reach_numbers()?;
+        let is_repeated = self.repeated == Some(number) && count <= self.numbers_left;
+        self.numbers_left -= if is_repeated { count } else { 0 };
+        Some(is_repeated)
+    }
+
+    fn reach_numbers(&mut self) -> Option<()> {
+        while self.numbers_left == 0 {
+            self.start_run()?;
+        }
+        Some(())
+    }
+
+    fn start_run(&mut self) -> Option<()> {
+        let mut rest = self.bytes.get(self.next_run..)?;
+        let header = u32::try_from(varint(&mut rest)?).ok()? as usize;
+        let (start, length) = (self.bytes.len() - rest.len(), header >> 1);
+        if header & 1 == 1 {
+            (self.numbers_left, self.repeated, self.bit) = (length * EIGHT, None, start * 8);
+            self.next_run = start + length * self.width;
+        } else {
+            let number = word_at(rest.get(..self.width.div_ceil(8))?, 0);
+            (self.numbers_left, self.repeated) = (length, Some(number as u32));
+            self.next_run = start + self.width.div_ceil(8);
+            return (number >> self.width == 0).then_some(());
+        }
+        Some(())
+    }
+
+    fn unpack(&mut self, out: &mut [u32]) -> Option<()> {
+        let (bytes, width, mut bit) = (&self.bytes[..], self.width, self.bit);
+        self.bit += out.len() * width;
+        if self.bit > bytes.len() * 8 {
+            return None;
+        }
+        let mut done = 0;
+        while done < out.len() {
+            if bit % 8 == 0 {
+                let count = unpack_eights(&bytes[bit / 8..], width, &mut out[done..]);
+                (done, bit) = (done + count, bit + count * width);
+            }
+            if let Some(number) = out.get_mut(done) {
+                *number = number_at(bytes, bit, width);
+                (done, bit) = (done + 1, bit + width);
+            }
+        }
+        Some(())
+    }
+}
+
+/// Fills what it quickly can of the start of `out`, and tells how many numbers that is.
+fn unpack_eights(bytes: &[u8], width: usize, out: &mut [u32]) -> usize {
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match width {
+                $($width => unpack_eights_of::<$width>(bytes, out),)*
+                _ => 0,
+            }
+        };
+    }
+    // No page has a dictionary that needs more.
+    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24)
+}
+
+/// With a constant width, each number is a load, a shift and a mask.
+fn unpack_eights_of<const WIDTH: usize>(bytes: &[u8], out: &mut [u32]) -> usize {
+    let windows = bytes.array_windows::<WINDOW>().step_by(WIDTH);
+    let mut count = 0;
+    for (eight, window) in out.as_chunks_mut::<EIGHT>().0.iter_mut().zip(windows) {
+        *eight = std::array::from_fn(|index| number_at(window, index * WIDTH, WIDTH));
+        count += EIGHT;
+    }
+    count
+}
+
+#[inline(always)]
+fn number_at(bytes: &[u8], bit: usize, width: usize) -> u32 {
+    (word_at(bytes, bit / 8) >> (bit % 8) & ((1 << width) - 1)) as u32
+}
+
+/// Eight bytes as a little-endian number, with zeros past the end.
+#[inline(always)]
+fn word_at(bytes: &[u8], start: usize) -> u64 {
+    let rest = &bytes[start..];
+    match rest.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Appends a run of random numbers to both, bit by bit.
+    fn add_run(random: &mut fastrand::Rng, width: u8, bytes: &mut Vec<u8>, all: &mut Vec<u32>) {
+        let (length, is_packed) = (random.u8(1..60), random.bool());
+        let mut number = || (random.u64(..) & ((1 << width) - 1)) as u32;
+        bytes.push(length << 1 | u8::from(is_packed));
+        if !is_packed {
+            let number = number();
+            bytes.extend(&number.to_le_bytes()[..width.div_ceil(8).into()]);
+            return all.extend(std::iter::repeat_n(number, length.into()));
+        }
+        let numbers: Vec<_> = (0..usize::from(length) * EIGHT).map(|_| number()).collect();
+        let bits: Vec<_> =
+            numbers.iter().flat_map(|n| (0..width).map(move |bit| (n >> bit & 1) as u8)).collect();
+        bytes.extend(bits.chunks(8).map(|bits| bits.iter().rev().fold(0, |all, b| all << 1 | b)));
+        all.extend(numbers);
+    }
+
+    #[test]
+    fn each_read_goes_on_where_the_last_ended() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for width in 0..=32 {
+            let (mut bytes, mut all, mut read) = (Vec::new(), Vec::new(), Vec::new());
+            (0..30).for_each(|_| add_run(&mut random, width, &mut bytes, &mut all));
+            let (mut runs, mut rest) = (Runs::new(bytes.into(), width).unwrap(), &all[..]);
+            while !rest.is_empty() {
+                let wanted = rest.split_off(..random.usize(1..=rest.len().min(70))).unwrap();
+                if runs.skip_repeated(wanted[0], wanted.len()).unwrap() {
+                    read = vec![wanted[0]; wanted.len()];
+                } else {
+                    runs.read(wanted.len(), &mut read).unwrap();
+                }
+                assert_eq!(read, wanted, "{width} bits");
+            }
+            assert_eq!(runs.read(1, &mut read), None);
+        }
+    }
+}
