@@ -6,6 +6,7 @@ mod explain;
 mod init;
 mod preview;
 mod progress;
+mod report_file;
 mod run;
 mod spark_task;
 mod supervise;

@@ -2,21 +2,20 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use super::print_note;
 use super::progress::Bar;
+use super::report_file::ReportFile;
 use super::supervise::{catch_signals, supervise};
-use crate::bind::JobPath;
-use crate::engine::Settings;
 use crate::engine::spark::Cluster;
+use crate::engine::{Monitor, Settings};
 use crate::error::{Code, Error, ErrorKind, Result};
 use crate::job::{Job, RunOptions};
-use crate::output::OutputFile;
 use crate::plan::Plan;
-use crate::remote::{Url, hide_credentials};
-use crate::report::{Report, ReportForm};
+use crate::remote::hide_credentials;
+use crate::report::Report;
 use crate::syntax::ByteSize;
 
 const EXAMPLES: &str = "\
@@ -25,7 +24,7 @@ Examples:
   keyfold run job.yaml --input 'logs/*.gz' --output out.csv --overwrite
   zcat today.gz | keyfold run job.yaml --input - --output - --quiet
   keyfold run daily.yaml --param day=2026-01-31 --memory 2GiB --report run.json
-  keyfold run job.yaml --engine spark --master spark://head:7077
+  keyfold run job.yaml --engine spark --master spark://head:7077 --output s3://results/today/
 
 Exit codes:
   0  done               3  the surroundings      130, 143  SIGINT, SIGTERM
@@ -87,26 +86,6 @@ enum Engine {
     Spark,
 }
 
-#[derive(Debug, Clone)]
-struct ReportFile {
-    path: PathBuf,
-    form: ReportForm,
-}
-
-impl ReportFile {
-    fn parse(path: &str) -> Result<Self, String> {
-        JobPath::from_flag(Path::new(path)).map_err(|error| error.to_string())?;
-        let form = ReportForm::of_path(Path::new(path));
-        Ok(Self { path: path.into(), form: form.ok_or("a report ends in .json, .html or .prom")? })
-    }
-
-    fn write(&self, report: &Report) -> Result<()> {
-        let mut file = OutputFile::replace(&self.path)?;
-        file.write(self.form.render(report).as_bytes())?;
-        file.commit()
-    }
-}
-
 pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     let started = Instant::now();
     let job = Job::read(&args.spec);
@@ -119,7 +98,8 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     });
 
     let monitor = catch_signals()?;
-    let reports_fit = args.drop_unfit_reports(planned.as_ref().ok().map(|(plan, _)| plan));
+    let reports_fit =
+        args.drop_unfit_reports(planned.as_ref().ok().map(|(plan, _)| plan), &monitor);
     let outcome = planned.and_then(|(plan, settings)| {
         reports_fit?;
         let bar = if args.quiet { None } else { Bar::for_plan(&plan) };
@@ -130,7 +110,7 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
 
     // Every report is tried, whatever becomes of the others.
     let unwritten: Vec<_> =
-        args.report.iter().filter_map(|file| file.write(&report).err()).collect();
+        args.report.iter().filter_map(|file| file.write(&report, &monitor).err()).collect();
     if !args.quiet && is_worth_a_summary(&report) {
         print_note(report.summary().trim_end());
     }
@@ -150,12 +130,13 @@ fn is_worth_a_summary(report: &Report) -> bool {
 impl Args {
     /// Fails if a report cannot be written, or would damage something. Such a report is dropped,
     /// so that not even this failure is written to it.
-    fn drop_unfit_reports(&mut self, plan: Option<&Plan>) -> Result<()> {
+    fn drop_unfit_reports(&mut self, plan: Option<&Plan>, monitor: &Monitor) -> Result<()> {
         let mut outcome = Ok(());
-        self.report.retain(|ReportFile { path, .. }| {
-            let fit = check_unread(path, self.input.iter().chain([&self.spec]))
-                .and_then(|()| plan.map_or(Ok(()), |plan| plan.check_report(path)))
-                .and_then(|()| OutputFile::check_replaceable(path));
+        self.report.retain(|file| {
+            let fit = file
+                .check_unread(self.input.iter().chain([&self.spec]))
+                .and_then(|()| plan.map_or(Ok(()), |plan| plan.check_report(&file.path)))
+                .and_then(|()| file.check_replaceable(monitor));
             outcome = outcome.clone().and(fit.clone());
             fit.is_ok()
         });
@@ -204,19 +185,6 @@ impl Args {
         }
         Ok(options)
     }
-}
-
-/// What the flags alone can tell, which protects those files even if the job has mistakes.
-fn check_unread<'p>(report: &Path, mut read: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
-    let real = |path: &Path| match Url::of(path) {
-        Some(url) => Some(url.to_string().into()),
-        None => path.canonicalize().ok(),
-    };
-    if real(report).is_some_and(|report| read.any(|path| real(path).as_ref() == Some(&report))) {
-        let message = format!("the job reads {}; write the report elsewhere", report.display());
-        return Err(Error::new(Code::InvalidOption, message));
-    }
-    Ok(())
 }
 
 /// These flags are split here and not by clap, so that a mistake in them gets its reports.

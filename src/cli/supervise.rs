@@ -17,7 +17,7 @@ use crate::report::Report;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long a run has to notice a signal, before it is taken to be stuck.
-const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 /// Stopping a Spark application takes longer.
 const PATIENCE_WITH_SPARK: Duration = Duration::from_secs(30);
 /// What a main thread has.
@@ -42,34 +42,46 @@ pub(super) fn supervise(
     monitor: &Arc<Monitor>,
     mut bar: Option<Bar>,
 ) -> Result<Report> {
-    let (sender, receiver) = mpsc::channel();
     let patience = if settings.cluster.is_some() { PATIENCE_WITH_SPARK } else { PATIENCE };
     let shared = monitor.clone();
-    let job = thread::Builder::new()
+    let mut report = watch(
+        move || engine::run(&plan, &settings, &shared),
+        patience,
+        || {
+            bar.iter_mut().for_each(|bar| bar.show(monitor.progress()));
+            monitor.stopping()
+        },
+    )?;
+    // Ctrl-C also breaks the pipes around a run, which is not the failure to report.
+    report.error = report.error.map(|error| monitor.stopping().unwrap_or(error));
+    Ok(report)
+}
+
+/// Does `work`, unless it is still at it `patience` after `stopping` first gave a reason to stop.
+pub(super) fn watch<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+    patience: Duration,
+    mut stopping: impl FnMut() -> Option<Error>,
+) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    let worker = thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || drop(sender.send(engine::run(&plan, &settings, &shared))))
+        .spawn(move || drop(sender.send(work())))
         .map_err(|cause| Error::io("start a thread", &cause))?;
     let mut signalled = None;
     loop {
         match receiver.recv_timeout(TICK) {
-            Ok(mut report) => {
-                // Ctrl-C also breaks the pipes around a run, which is not the failure to report.
-                report.error = report.error.map(|error| monitor.stopping().unwrap_or(error));
-                return Ok(report);
-            }
+            Ok(outcome) => return Ok(outcome),
             Err(RecvTimeoutError::Disconnected) => {
-                panic::resume_unwind(job.join().expect_err("a run that ends sends its report"))
+                panic::resume_unwind(worker.join().expect_err("work that ends sends its outcome"))
             }
             Err(RecvTimeoutError::Timeout) => {}
         }
-        if let Some(reason) = monitor.stopping()
+        if let Some(reason) = stopping()
             && signalled.get_or_insert_with(Instant::now).elapsed() >= patience
         {
             output::abandon_all();
             return Err(reason);
-        }
-        if let Some(bar) = &mut bar {
-            bar.show(monitor.progress());
         }
     }
 }

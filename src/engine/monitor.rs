@@ -36,6 +36,11 @@ impl Monitor {
         if *committing { None } else { self.check_cancelled().err() }
     }
 
+    /// Whether a signal has come, even too late to stop the run.
+    pub fn has_signal(&self) -> bool {
+        self.interrupted.load(SeqCst) || self.terminated.load(SeqCst)
+    }
+
     pub(super) fn check_cancelled(&self) -> Result<()> {
         let (code, message) = if self.interrupted.load(SeqCst) {
             (Code::Interrupted, "interrupted by SIGINT; nothing was committed")

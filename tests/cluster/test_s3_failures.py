@@ -164,6 +164,26 @@ def test_a_signal_aborts_the_uploads(tmp_path, s3, replace, number):
     assert json.loads(s3.get("run.json"))["status"] == "failed"
 
 
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_signal_while_a_report_meets_silence(tmp_path, s3, is_late):
+    is_waiting, is_over = threading.Event(), threading.Event()
+
+    def interfere(request):
+        if not is_late or (tmp_path / "out").exists():
+            is_waiting.set()
+            is_over.wait(60)
+
+    with proxy(s3, interfere) as mock:
+        flags = ["--input", "/dev/null", "--output", "out", "--report", f"{s3.url}/run.json", "--report", "run.json"]
+        process = start_job(tmp_path, mock.env, COPY, *flags)
+        assert is_waiting.wait(60)
+        process.terminate()
+        ended = finish(process)
+        is_over.set()
+    assert_fails(ended, *((3, "too long after a signal") if is_late else (143, "nothing was committed")))
+    assert json.loads((tmp_path / "run.json").read_text())["status"] == ("succeeded" if is_late else "failed")
+
+
 def test_the_server_is_killed_during_an_upload(tmp_path, s3, replace):
     process = start_uploading(tmp_path, s3, s3.env, *replace)
     s3.server.kill()
@@ -238,6 +258,8 @@ def test_https_needs_a_certificate_that_is_trusted(tmp_path, s3):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     s3.put("in", "text\n")
+    mistaken = QUICK_RETRIES | {name: value.replace("http:", "https:") for name, value in s3.env.items()}
+    assert_fails(keyfold(tmp_path, mistaken, "cat", f"{s3.url}/in"), 3, "try `http://`")
     with proxy(s3, tls=tls) as secure:
         assert_fails(keyfold(tmp_path, secure.env | QUICK_RETRIES, "cat", f"{s3.url}/in"), 3, "certificate")
         trusting = secure.env | {"AWS_CA_BUNDLE": str(certificate)}

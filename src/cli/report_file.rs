@@ -1,0 +1,62 @@
+//! The files that `--report` names.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::supervise::{PATIENCE, watch};
+use crate::bind::JobPath;
+use crate::engine::Monitor;
+use crate::error::{Code, Error, Result};
+use crate::output::OutputFile;
+use crate::remote::Url;
+use crate::report::{Report, ReportForm};
+
+/// How long a report may still take after a signal. It tells of that signal, so it is worth a wait.
+const TIME_TO_WRITE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub(super) struct ReportFile {
+    pub path: PathBuf,
+    form: ReportForm,
+}
+
+impl ReportFile {
+    pub fn parse(path: &str) -> Result<Self, String> {
+        JobPath::from_flag(Path::new(path)).map_err(|error| error.to_string())?;
+        let form = ReportForm::of_path(Path::new(path));
+        Ok(Self { path: path.into(), form: form.ok_or("a report ends in .json, .html or .prom")? })
+    }
+
+    /// What the flags alone can tell, which protects those files even if the job has mistakes.
+    pub fn check_unread<'p>(&self, mut read: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+        let real = |path: &Path| match Url::of(path) {
+            Some(url) => Some(url.to_string().into()),
+            None => path.canonicalize().ok(),
+        };
+        if real(&self.path).is_some_and(|own| read.any(|path| real(path).as_ref() == Some(&own))) {
+            let path = self.path.display();
+            let message = format!("the job reads {path}; write the report elsewhere");
+            return Err(Error::new(Code::InvalidOption, message));
+        }
+        Ok(())
+    }
+
+    pub fn check_replaceable(&self, monitor: &Monitor) -> Result<()> {
+        let path = self.path.clone();
+        watch(move || OutputFile::check_replaceable(&path), PATIENCE, || monitor.stopping())?
+    }
+
+    pub fn write(&self, report: &Report, monitor: &Monitor) -> Result<()> {
+        let (path, text) = (self.path.clone(), self.form.render(report));
+        let write = move || {
+            let mut file = OutputFile::replace(&path)?;
+            file.write(text.as_bytes())?;
+            file.commit()
+        };
+        let given_up = || {
+            let path = self.path.display();
+            Error::new(Code::Io, format!("cannot write {path}: it took too long after a signal"))
+        };
+        watch(write, TIME_TO_WRITE, || monitor.has_signal().then(given_up))?
+    }
+}
