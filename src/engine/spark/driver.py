@@ -30,6 +30,7 @@ from pyspark import RDD, SparkContext, SparkFiles
 RESULT, ASIDE, FAILURE, END, ORDER = -1, -2, -3, -4, -5
 HEADER = "<iQ"
 POLL_SECONDS = 0.005
+SECONDS_TO_STOP = 5
 
 Frame = tuple[int, bytes]
 
@@ -181,22 +182,29 @@ def report_failure(folder: Path, error: Exception) -> None:
         file.write(str(error).encode(errors="replace"))
 
 
-def leave_with_keyfold(folder: Path) -> None:
-    """Spark stops the application when this process ends."""
+def leave_with_keyfold(folder: Path, started: list[SparkContext]) -> None:
     with contextlib.suppress(OSError), (folder / "alive").open("r+b") as alive:
         fcntl.flock(alive, fcntl.LOCK_EX)
     shutil.rmtree(folder, ignore_errors=True)
+    # Spark also stops when this process ends, but may meanwhile start executors in place of those that leave.
+    for spark in started:
+        stopping = threading.Thread(target=spark.stop, daemon=True)
+        stopping.start()
+        stopping.join(SECONDS_TO_STOP)
     os._exit(0)
 
 
 def main(folder: Path) -> None:
-    watch = threading.Thread(target=leave_with_keyfold, args=(folder,), daemon=True)
+    started: list[SparkContext] = []
+    watch = threading.Thread(target=leave_with_keyfold, args=(folder, started), daemon=True)
     watch.start()
     try:
-        Application(SparkContext(), folder).serve()
+        started.append(SparkContext())
+        Application(started[0], folder).serve()
     except Exception as error:
         report_failure(folder, error)
-    watch.join()
+    finally:
+        watch.join()
 
 
 if __name__ == "__main__":

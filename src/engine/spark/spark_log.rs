@@ -17,6 +17,13 @@ use crate::remote;
 /// `driver.py` puts this before a task's own error.
 const TASK_FAILURE: &str = "keyfold-failure:";
 const MOST_SHOWN_BYTES: usize = 400;
+/// Spark's scripts say these when they cannot start, and then often something that misleads.
+const SIGNS_OF_A_BAD_SETUP: [(&str, &str); 3] = [
+    ("bin/java: No such file", NO_JAVA),
+    ("JAVA_HOME is not set", NO_JAVA),
+    ("Failed to find Spark jars", "its jars are not under SPARK_HOME; mend or unset that variable"),
+];
+const NO_JAVA: &str = "Java was not found; install it, or check JAVA_HOME";
 
 pub(super) struct SparkLog {
     file: NamedTempFile,
@@ -67,6 +74,9 @@ fn task_failure(exception: &str) -> Option<Failure> {
 
 /// The line that says most: the end of a Python trace, the start of a Java trace, or the last.
 fn cause_in(text: &str) -> Option<&str> {
+    if let Some((_, cause)) = SIGNS_OF_A_BAD_SETUP.iter().find(|(sign, _)| text.contains(sign)) {
+        return Some(cause);
+    }
     let lines = || text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t']));
     let is_python = |line: &&str| {
         line.split_once(": ")
@@ -87,7 +97,8 @@ mod tests {
             format!("{java}Traceback:\n  File \"x\"\nOSError: Exec format error\n\tat B\n");
         assert_eq!(cause_in(java), Some("No master"));
         assert_eq!(cause_in(&python), Some("OSError: Exec format error"));
-        assert_eq!(cause_in("notice\nJAVA_HOME is not set\n"), Some("JAVA_HOME is not set"));
+        assert_eq!(cause_in("notice\nlast words\n"), Some("last words"));
+        assert_eq!(cause_in("/bin/java: No such file\nCMD: bad array subscript"), Some(NO_JAVA));
         assert_eq!(cause_in(""), None);
     }
 }

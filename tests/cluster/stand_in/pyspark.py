@@ -55,6 +55,9 @@ class SparkContext:
     def setJobDescription(self, description):
         pass
 
+    def stop(self):
+        pass
+
     def addFile(self, uri):
         path = Path(unquote(urlparse(uri).path))
         SparkFiles.paths[path.name] = path
