@@ -90,6 +90,11 @@ fn refusal(path: &str) -> Option<(String, &'static str)> {
         };
         return Some((format!("`{scheme}://` paths are not supported"), help));
     }
+    // Path libraries make this of `s3://`, and the output would go to the local disk.
+    if path.starts_with("s3:/") {
+        let help = "write `s3://`; a folder that is called `s3:` is `./s3:`";
+        return Some(("this `s3:/` path has only one slash".to_owned(), help));
+    }
     if path == "~" || path.starts_with("~/") {
         let help = "declare the param `home: {type: string, env: HOME}` and write `$home/`, or in a \
                     flag `$HOME/`; a folder that is called `~` is `./~`";

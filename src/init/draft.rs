@@ -137,7 +137,7 @@ impl Draft {
 
     pub fn render(&self, path: &str) -> String {
         let mut job = INTRODUCTION.to_owned();
-        job += "\ninput:\n  # Relative to this file. A folder or a glob will do too.\n";
+        job += "\ninput:\n  # A file, a folder or a glob. A relative path starts at this file.\n";
         job += &format!("  paths: {}\n", scalar(&path.replace('$', "$$")));
         job += &format!("  format: {}\n", self.format.name());
         job.extend(self.keys.iter().map(|line| format!("  {line}\n")));

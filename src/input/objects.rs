@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use super::discovery::{ONLY_HIDDEN, bad_pattern, missing};
 use super::pattern::{Pattern, Reach};
 use crate::bind::JobPath;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::remote::{Cause, Fault, Listing, Object, Url};
 
 /// A pattern, and the folder that it starts from.
@@ -61,12 +61,18 @@ pub(super) fn find(entry: &JobPath, url: &Url, allow_missing: bool) -> Result<Ve
         Ok(found) if !found.is_empty() => return Ok(found),
         Err(fault) if !fault.is_absence() => return Err(fault.error("read", url)),
         _ if allow_missing => return Ok(Vec::new()),
-        Err(_) => "is in a bucket that does not exist",
+        Err(_) => return Err(no_bucket(url)),
         Ok(_) if glob.is_some() => "matches no object",
         Ok(_) if Listing::of(url).is_empty().is_ok_and(|is_empty| !is_empty) => ONLY_HIDDEN,
         Ok(_) => "does not exist",
     };
     Err(missing(entry, problem))
+}
+
+fn no_bucket(url: &Url) -> Error {
+    let advice = "check its name, and that AWS_ENDPOINT_URL is the store's address with no bucket";
+    let message = format!("the input {url} is in a bucket that does not exist; {advice}");
+    Error::new(Code::MissingInput, message)
 }
 
 /// The object with this key, or else those in the folder.

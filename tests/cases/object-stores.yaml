@@ -27,6 +27,13 @@
   exit: 2
   says: ["`hdfs://` paths are not", "`s3a://` paths are not", "write `s3://`", "`gs://` paths are not"]
 
+- name: a slash too few does not write to the local disk
+  job: |
+    input: {}
+  args: run job.yaml --output s3:/results/today.csv
+  exit: 2
+  says: ["only one slash", "write `s3://`"]
+
 - name: a scheme that a param brings is refused too
   job: |
     params: {root: {type: string}}

@@ -25,7 +25,10 @@ pub(super) fn explain(error: &Error, settings: &Settings) -> Fault {
         }
         (_, Some(404), _) => (Cause::NoObject, format!("{server} has no such object or bucket")),
         (_, Some(401 | 403), _) | (_, _, Some("ExpiredToken" | "InvalidToken")) => {
-            let advice = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the bucket's policy";
+            let token = if settings.has("AWS_SESSION_TOKEN") { ", AWS_SESSION_TOKEN" } else { "" };
+            let advice = format!(
+                "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY{token} and the bucket's policy"
+            );
             (Cause::Denied, format!("access is denied{named}; {advice}"))
         }
         _ if code == Some("AuthorizationHeaderMalformed") || root.contains("Received redirect") => {
@@ -51,6 +54,8 @@ fn unanswered(error: &Error, root: &str, settings: &Settings) -> String {
         format!("a key with `//`, `.`, `..` or a control character cannot be used: {root}")
     } else if !chain(error).any(|cause| cause.is::<object_store::client::HttpError>()) {
         format!("{server} gives an answer that is of no use: {root}")
+    } else if root.contains("InvalidContentType") {
+        format!("{server} does not speak TLS; try `http://` in AWS_ENDPOINT_URL")
     } else if settings.asks_machine_for_keys() {
         format!(
             "no answer from {server}, or from the machine's metadata service for keys: {root}; \

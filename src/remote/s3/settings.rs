@@ -91,7 +91,7 @@ impl Settings {
         Ok(())
     }
 
-    fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.variables.contains_key(name)
     }
 
