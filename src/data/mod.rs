@@ -1,6 +1,7 @@
 //! Types, schemas and batches of typed columns, and their text forms.
 
 mod batch;
+pub(crate) mod bytes;
 pub(crate) mod calendar;
 mod case;
 mod column;

@@ -1,6 +1,7 @@
 //! Where groups begin among sorted rows.
 
 use super::{ColumnCodec, RowSlice, Span};
+use crate::data::bytes::starts_with;
 
 /// The first few values of a key, such as those of its `group`.
 #[derive(Debug, Clone)]
@@ -84,23 +85,4 @@ fn count_with_prefix(rows: RowSlice<'_>, spans: &[Span], prefix: &[u8]) -> usize
         known *= 2;
     }
     known + spans[known..spans.len().min(2 * known)].partition_point(has_prefix)
-}
-
-/// Prefixes are mostly a few bytes long, where calling `memcmp` would be most of the cost.
-#[inline(always)]
-fn starts_with(key: &[u8], prefix: &[u8]) -> bool {
-    let length = prefix.len();
-    let Some(head) = key.get(..length) else { return false };
-    match length {
-        0 => true,
-        1..4 => [0, length / 2, length - 1].iter().all(|&at| head[at] == prefix[at]),
-        4..8 => ends::<4>(head) == ends::<4>(prefix),
-        8..=16 => ends::<8>(head) == ends::<8>(prefix),
-        _ => head == prefix,
-    }
-}
-
-#[inline]
-fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
-    (bytes.first_chunk(), bytes.last_chunk())
 }

@@ -10,6 +10,7 @@ use foldhash::fast::RandomState;
 
 use super::digest::Digest;
 use super::prefetch::prefetch;
+use crate::data::bytes::starts_with;
 
 const FIRST_SLOTS: usize = 1 << 8;
 /// A table with fewer slots stays nearly empty, since a collision is a mispredicted branch.
@@ -150,7 +151,7 @@ impl GroupTable {
             let group = (slot & mask) - 1;
             if (slot ^ hash) & !mask == 0
                 && self.digests[group as usize].unstored() == digest
-                && (!digest.is_long() || self.key(group as usize) == key)
+                && (!digest.is_long() || starts_with(self.key(group as usize), key))
             {
                 return group;
             }

@@ -107,7 +107,7 @@ fn skip_other(text: &[u8], first: u8, at: usize, depth: usize) -> Checked {
         false => fault(at, Problem::Value),
     };
     match first {
-        b'{' => object(text, at, depth, |_, first, at| skip(text, first, at, depth + 1)),
+        b'{' => skip_object(text, at, depth),
         b'[' => array(text, at, depth, |first, at| skip(text, first, at, depth + 1)),
         b'-' => number(text, at + 1),
         b't' => word(b"true"),
@@ -125,34 +125,50 @@ pub(super) struct Key {
     pub escaped: bool,
 }
 
+/// What comes after an object's opening brace, or after one of its values.
+pub(super) enum InObject {
+    /// A key, and the position after its colon.
+    Member(Key, usize),
+    /// The position after the closing brace.
+    End(usize),
+}
+
+/// Starts the array or object at `open`, and gives the position after its bracket.
 #[inline(always)]
-pub(super) fn object(
-    text: &[u8],
-    open: usize,
-    depth: usize,
-    mut member: impl FnMut(Key, u8, usize) -> Checked,
-) -> Checked {
-    if depth == MOST_LEVELS {
-        return fault(open, Problem::TooDeep);
+pub(super) fn enter(open: usize, depth: usize) -> Checked {
+    if depth == MOST_LEVELS { fault(open, Problem::TooDeep) } else { Ok(open + 1) }
+}
+
+#[inline(always)]
+pub(super) fn next_in_object(text: &[u8], at: usize, is_first: bool) -> Checked<InObject> {
+    let (first, at) = match token(text, at) {
+        (b'}', close) => return Ok(InObject::End(close + 1)),
+        start if is_first => start,
+        (b',', comma) => token(text, comma + 1),
+        (_, other) => return fault(other, Problem::ObjectEnd),
+    };
+    if first != b'"' {
+        return fault(at, Problem::Key);
     }
-    let (mut first, mut at) = token(text, open + 1);
-    if first == b'}' {
-        return Ok(at + 1);
+    let (end, escaped) = string(text, at)?;
+    match token(text, end) {
+        (b':', colon) => {
+            Ok(InObject::Member(Key { start: at + 1, end: end - 1, escaped }, colon + 1))
+        }
+        (_, other) => fault(other, Problem::Colon),
     }
-    while first == b'"' {
-        let (end, escaped) = string(text, at)?;
-        let key = Key { start: at + 1, end: end - 1, escaped };
-        (first, at) = match token(text, end) {
-            (b':', colon) => token(text, colon + 1),
-            (_, other) => return fault(other, Problem::Colon),
+}
+
+#[inline(always)]
+fn skip_object(text: &[u8], open: usize, depth: usize) -> Checked {
+    let mut next = next_in_object(text, enter(open, depth)?, true)?;
+    loop {
+        let (first, at) = match next {
+            InObject::Member(_, after) => token(text, after),
+            InObject::End(end) => return Ok(end),
         };
-        (first, at) = match token(text, member(key, first, at)?) {
-            (b',', comma) => token(text, comma + 1),
-            (b'}', close) => return Ok(close + 1),
-            (_, other) => return fault(other, Problem::ObjectEnd),
-        };
+        next = next_in_object(text, skip(text, first, at, depth + 1)?, false)?;
     }
-    fault(at, Problem::Key)
 }
 
 #[inline(always)]
@@ -162,10 +178,7 @@ pub(super) fn array(
     depth: usize,
     mut item: impl FnMut(u8, usize) -> Checked,
 ) -> Checked {
-    if depth == MOST_LEVELS {
-        return fault(open, Problem::TooDeep);
-    }
-    let (mut first, mut at) = token(text, open + 1);
+    let (mut first, mut at) = token(text, enter(open, depth)?);
     if first == b']' {
         return Ok(at + 1);
     }

@@ -64,6 +64,10 @@ impl<V: Default> Keys<V> {
         }
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.entries.iter_mut().map(|(.., value)| value)
+    }
+
     pub fn get_or_insert(&mut self, key: &[u8]) -> &mut V {
         let position = self.position(key).unwrap_or_else(|| {
             self.entries.push((Digest::of(key), key.into(), V::default()));

@@ -9,11 +9,14 @@ mod path;
 mod selector;
 #[cfg(test)]
 mod tests;
+mod trie;
 mod valid;
+mod walk;
 
 pub(crate) use path::{Path, Segment};
-pub(crate) use selector::{Found, Selection, Selector};
+pub(crate) use selector::{Selection, Selector};
 pub(crate) use valid::{Items, Members, scalar_text, unescape, write_compact};
+pub(crate) use walk::Found;
 
 /// Checks that `text` is one JSON value, at most 200 levels deep, and gives it without the white
 /// space around it. The error says what is wrong and where, but does not quote the text.

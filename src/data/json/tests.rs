@@ -106,7 +106,7 @@ fn exactly_what_serde_json_accepts_is_valid() {
     for _ in 0..1500 {
         let json = random_json(&mut random, 3);
         let (selector, _) = random_selector(&mut random);
-        for text in [damaged(&mut random, &json), damaged(&mut random, &json), json] {
+        for text in [damaged(&mut random, &json), damaged(&mut random, &json), json.clone()] {
             let reason = validate(&text).err();
             assert_eq!(
                 reason.is_none(),
@@ -114,7 +114,8 @@ fn exactly_what_serde_json_accepts_is_valid() {
                 "{text}"
             );
             let mut refusal = None;
-            selector.select(&[&text], |_, reason| refusal = Some(reason));
+            // The whole text comes first, so that its keys are expected again.
+            selector.select(&[&json, &text], |_, reason| refusal = Some(reason));
             assert_eq!(refusal, reason.filter(|_| !text.trim_ascii().is_empty()));
         }
     }

@@ -1,0 +1,51 @@
+//! The paths that are wanted from a text, as a trie.
+
+use super::keys::Keys;
+use super::path::{Path, Segment};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Node {
+    pub slot: Option<usize>,
+    /// Tells it from the other nodes that have children, from 0 up.
+    pub number: usize,
+    pub keys: Keys<Node>,
+    /// Ascending.
+    pub indexes: Vec<(usize, Node)>,
+    /// What is selected from every item of an array here.
+    pub items: Option<Box<Node>>,
+    /// The slots further down, which a repeat of this node's key empties.
+    pub slots_below: Vec<usize>,
+    /// Whether `items` is set here or further down.
+    pub leads_to_items: bool,
+}
+
+impl Node {
+    fn child(&mut self, segment: &Segment) -> &mut Self {
+        match segment {
+            Segment::Key(key) => self.keys.get_or_insert(key.as_bytes()),
+            Segment::Index(index) => {
+                let found = self.indexes.binary_search_by_key(index, |(known, _)| *known);
+                if let Err(position) = found {
+                    self.indexes.insert(position, (*index, Self::default()));
+                }
+                let (Ok(position) | Err(position)) = found;
+                &mut self.indexes[position].1
+            }
+        }
+    }
+
+    /// The node at `path`. `pass` sees each one on the way there.
+    pub fn descend(&mut self, path: &Path, mut pass: impl FnMut(&mut Self)) -> &mut Self {
+        path.0.iter().fold(self, |node, segment| {
+            pass(node);
+            node.child(segment)
+        })
+    }
+
+    /// Adds `offset` to its number, and to those of all below it.
+    pub fn renumber(&mut self, offset: usize) {
+        self.number += offset;
+        let indexed = self.indexes.iter_mut().map(|(_, child)| child);
+        self.keys.values_mut().chain(indexed).for_each(|child| child.renumber(offset));
+    }
+}

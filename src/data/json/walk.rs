@@ -1,0 +1,215 @@
+//! Passes over a text beside a trie, and notes the values that its nodes want.
+
+use bumpalo::Bump;
+
+use super::grammar::{self, Checked, InObject, Key};
+use super::trie::Node;
+use super::{scalar_text, unescape};
+use crate::data::bytes::starts_with;
+
+/// How many values of array items one selection may hold.
+const MOST_ITEM_VALUES: usize = 1 << 17;
+/// Of how many of an object's members the leads are kept.
+const MOST_LEADS: usize = 1024;
+
+/// A value in a text. The default stands for `null`, and for no value.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Found<'t> {
+    json: &'t str,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Kind {
+    #[default]
+    Null,
+    /// A string with no escapes.
+    Plain,
+    /// A number or a boolean.
+    Bare,
+    Other,
+}
+
+impl<'t> Found<'t> {
+    /// The value as it is written.
+    #[inline]
+    pub fn json(self) -> Option<&'t str> {
+        (self.kind != Kind::Null).then_some(self.json)
+    }
+
+    /// What [`scalar_text`] gives for the value.
+    #[inline]
+    pub fn scalar_text(self, arena: &'t Bump) -> Result<Option<&'t str>, String> {
+        match self.kind {
+            Kind::Null => Ok(None),
+            Kind::Plain => Ok(Some(&self.json[1..self.json.len() - 1])),
+            Kind::Bare => Ok(Some(self.json)),
+            Kind::Other => scalar_text(self.json, arena),
+        }
+    }
+}
+
+/// Follows the trie down one text at a time. `base` is where the current row starts in `values`.
+pub(super) struct Walk<'n, 't> {
+    text: &'t str,
+    pub values: Vec<Found<'t>>,
+    /// Where this text's items start in `values`.
+    first_item: usize,
+    item_slots: usize,
+    most_values: usize,
+    /// Whether items were left out.
+    pub overflowed: bool,
+    /// Holds a key while it is looked up, if it has escapes.
+    keys: Bump,
+    /// By a node's number: the members that its latest objects had, in order.
+    leads: Vec<Vec<Lead<'n, 't>>>,
+}
+
+/// The text before a member's value, from the brace or the value before it up to the colon.
+///
+/// Records mostly have the same keys in the same order. Text that repeats a lead has been checked
+/// and looked up already.
+#[derive(Clone, Copy)]
+struct Lead<'n, 't> {
+    text: &'t [u8],
+    child: Option<&'n Node>,
+}
+
+impl<'n, 't> Walk<'n, 't> {
+    /// Starts with so many `values`, all null. `parents` counts the nodes that have a number.
+    pub fn new(values: usize, item_slots: usize, parents: usize) -> Self {
+        Self {
+            text: "",
+            values: vec![Found::default(); values],
+            first_item: values,
+            item_slots,
+            most_values: values + MOST_ITEM_VALUES,
+            overflowed: false,
+            keys: Bump::new(),
+            leads: vec![Vec::new(); parents],
+        }
+    }
+
+    #[inline(always)]
+    pub fn document(&mut self, text: &'t str, root: &'n Node, base: usize) -> Checked<()> {
+        (self.text, self.first_item) = (text, self.values.len());
+        grammar::document(text.as_bytes(), |first, at| self.value(root, base, first, at, 0))
+    }
+
+    #[inline(always)]
+    fn value(
+        &mut self,
+        node: &'n Node,
+        base: usize,
+        first: u8,
+        at: usize,
+        depth: usize,
+    ) -> Checked {
+        let text = self.text.as_bytes();
+        // Of repeated keys the last wins, even if it lacks what an earlier one had.
+        for slot in &node.slots_below {
+            self.values[base + slot].kind = Kind::Null;
+        }
+        if node.leads_to_items {
+            self.values.truncate(self.first_item);
+        }
+        let (end, kind) = match first {
+            b'"' => match grammar::string(text, at)? {
+                (end, false) => (end, Kind::Plain),
+                (end, true) => (end, Kind::Other),
+            },
+            b'{' if !node.keys.is_empty() => (self.object(node, base, at, depth)?, Kind::Other),
+            b'[' if node.items.is_some() || !node.indexes.is_empty() => {
+                (self.array(node, base, at, depth)?, Kind::Other)
+            }
+            b'{' | b'[' => (grammar::skip(text, first, at, depth)?, Kind::Other),
+            b'n' => (grammar::skip(text, first, at, depth)?, Kind::Null),
+            _ => (grammar::skip(text, first, at, depth)?, Kind::Bare),
+        };
+        if let Some(slot) = node.slot {
+            self.values[base + slot] = Found { json: &self.text[at..end], kind };
+        }
+        Ok(end)
+    }
+
+    #[inline(never)]
+    fn object(&mut self, node: &'n Node, base: usize, open: usize, depth: usize) -> Checked {
+        let text = self.text.as_bytes();
+        let (mut at, mut members) = (grammar::enter(open, depth)?, 0);
+        loop {
+            let lead = match self.leads[node.number].get(members) {
+                Some(&lead) if starts_with(&text[at..], lead.text) => lead,
+                _ => match grammar::next_in_object(text, at, members == 0)? {
+                    InObject::End(end) => return Ok(end),
+                    InObject::Member(key, after) => {
+                        self.note_lead(node, members, key, &text[at..after])
+                    }
+                },
+            };
+            let (first, start) = grammar::token(text, at + lead.text.len());
+            at = match lead.child {
+                Some(child) => self.value(child, base, first, start, depth + 1)?,
+                None => grammar::skip(text, first, start, depth + 1)?,
+            };
+            members += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn note_lead(
+        &mut self,
+        node: &'n Node,
+        member: usize,
+        key: Key,
+        text: &'t [u8],
+    ) -> Lead<'n, 't> {
+        let child = match key.escaped {
+            false => node.keys.get(&self.text.as_bytes()[key.start..key.end]),
+            true => self.child_by_escaped_key(node, key),
+        };
+        let (lead, leads) = (Lead { text, child }, &mut self.leads[node.number]);
+        match leads.get_mut(member) {
+            Some(earlier) => *earlier = lead,
+            None if member < MOST_LEADS => leads.push(lead),
+            None => {}
+        }
+        lead
+    }
+
+    #[inline(never)]
+    fn child_by_escaped_key(&mut self, node: &'n Node, key: Key) -> Option<&'n Node> {
+        self.keys.reset();
+        node.keys.get(unescape(&self.text[key.start..key.end], &self.keys).ok()?.as_bytes())
+    }
+
+    #[inline(never)]
+    fn array(&mut self, node: &'n Node, base: usize, open: usize, depth: usize) -> Checked {
+        let text = self.text.as_bytes();
+        let (mut indexes, mut index) = (node.indexes.iter().peekable(), 0);
+        grammar::array(text, open, depth, |first, at| {
+            let indexed = indexes.next_if(|(wanted, _)| *wanted == index);
+            let indexed = indexed.map(|(_, child)| (child, base));
+            let item = node.items.as_deref().and_then(|child| Some((child, self.new_item()?)));
+            index += 1;
+            if let (Some((child, base)), Some(_)) = (indexed, item) {
+                self.value(child, base, first, at, depth + 1)?;
+            }
+            match item.or(indexed) {
+                Some((child, base)) => self.value(child, base, first, at, depth + 1),
+                None => grammar::skip(text, first, at, depth + 1),
+            }
+        })
+    }
+
+    /// Adds a row for an item if there is room, and returns where it starts.
+    #[inline(always)]
+    fn new_item(&mut self) -> Option<usize> {
+        let base = self.values.len();
+        if base >= self.most_values {
+            self.overflowed = true;
+            return None;
+        }
+        self.values.resize(base + self.item_slots, Found::default());
+        Some(base)
+    }
+}
