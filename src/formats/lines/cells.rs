@@ -52,7 +52,8 @@ impl Delimited {
             [byte] => self.join(cells, rows, out, |out| out.push(byte)),
             ref bytes => self.join(cells, rows, out, |out| out.extend_from_slice(bytes)),
         }
-        self.is_clean_by_type() || self.is_clean(&out[start..], rows, quoted)
+        cells.iter().all(|cell| self.is_clean_by_type(cell))
+            || self.is_clean(&out[start..], rows, quoted)
     }
 
     fn join(
@@ -76,9 +77,13 @@ impl Delimited {
     }
 
     /// Numbers, dates and booleans are spelled without the usual delimiters.
-    fn is_clean_by_type(&self) -> bool {
-        let is_text = |field: &Field| field.ty == Type::String || field.ty.is_json_text();
-        self.delimiter.contains(['\t', ',', ';', '|', ' ']) && !self.fields.iter().any(is_text)
+    pub fn is_clean_by_type(&self, cells: &Cells<'_>) -> bool {
+        let is_text = match cells {
+            Cells::Ints(_) => false,
+            Cells::Strings(_) => true,
+            Cells::Other(_, ty) => ty.is_json_text(),
+        };
+        !is_text && self.delimiter.contains(['\t', ',', ';', '|', ' '])
     }
 
     fn is_clean(&self, text: &[u8], rows: usize, quoted: bool) -> bool {

@@ -5,6 +5,10 @@ use super::{Frame, Layout};
 use crate::data::{Column, Field, Type, Zone};
 use crate::error::Result;
 
+const FIRST_FEW: usize = 64;
+/// From this length on, a call that searches many bytes at once is quicker than a loop.
+const LONG_CELL: usize = 32;
+
 #[derive(Debug, Default)]
 pub(crate) struct CsvOptions {
     pub header: bool,
@@ -18,36 +22,56 @@ pub(crate) struct CsvOptions {
 pub(crate) struct CsvLayout {
     rows: Delimited,
     options: CsvOptions,
+    /// By byte: whether a cell that holds it may need quotes.
+    is_suspect: [bool; 256],
 }
 
 impl CsvLayout {
     pub fn new(fields: Vec<Field>, delimiter: String, options: CsvOptions, zone: Zone) -> Self {
-        Self { rows: Delimited { fields, delimiter, zone }, options }
+        let suspects = [b'"', b'\n', b'\r', delimiter.as_bytes()[0]];
+        let is_suspect = std::array::from_fn(|byte| suspects.contains(&(byte as u8)));
+        Self { rows: Delimited { fields, delimiter, zone }, options, is_suspect }
     }
 
-    /// Whether some cell may need a change that counting bytes would not reveal.
+    /// Whether some cell may need a change that counting bytes would not reveal, or the first few
+    /// already show that writing them as they are would be in vain.
     fn needs_care(&self, cells: &[Cells<'_>]) -> bool {
         let has_lone_empty_cell = match cells {
             [Cells::Strings(values)] => values.iter().any(|value| value.is_empty()),
             [Cells::Other(column, _)] => column.nulls.any(),
             _ => false,
         };
+        let starts_with_quotes = |cell: &Cells<'_>| match cell {
+            Cells::Strings(values) => {
+                values.iter().take(FIRST_FEW).any(|value| self.needs_quotes(value.as_bytes()))
+            }
+            _ => false,
+        };
         has_lone_empty_cell
+            || cells.iter().any(starts_with_quotes)
             || self.options.escape_formulas
             || self.options.decimal_separator.is_some()
     }
 
     fn write_with_care(&self, cells: &[Cells<'_>], rows: usize, out: &mut Vec<u8>) {
+        let may_need_quotes = |cell: &Cells<'_>| {
+            !self.rows.is_clean_by_type(cell)
+                || cells.len() == 1
+                || self.options.decimal_separator.is_some()
+        };
+        let may_need_quotes: Vec<_> = cells.iter().map(may_need_quotes).collect();
         let mut scratch = Vec::new();
         for row in 0..rows {
             for (index, cell) in cells.iter().enumerate() {
-                if index > 0 {
-                    out.extend_from_slice(self.rows.delimiter.as_bytes());
+                match *self.rows.delimiter.as_bytes() {
+                    _ if index == 0 => {}
+                    [byte] => out.push(byte),
+                    ref bytes => out.extend_from_slice(bytes),
                 }
                 let start = out.len();
                 cell.write(row, &self.rows.zone, out);
                 self.apply_options(cell, start, out);
-                if self.needs_quotes(&out[start..]) {
+                if may_need_quotes[index] && self.needs_quotes(&out[start..]) {
                     scratch.clear();
                     scratch.extend(out.drain(start..));
                     write_quoted(&scratch, out);
@@ -74,11 +98,18 @@ impl CsvLayout {
         }
     }
 
+    #[inline]
     fn needs_quotes(&self, value: &[u8]) -> bool {
-        // A lone empty cell would make an empty line, which readers skip.
-        (value.is_empty() && self.rows.fields.len() == 1)
-            || memchr::memchr3(b'"', b'\n', b'\r', value).is_some()
-            || self.rows.holds_delimiter(value)
+        let is_suspect = |&byte: &u8| self.is_suspect[usize::from(byte)];
+        match value.len() {
+            // A lone empty cell would make an empty line, which readers skip.
+            0 => self.rows.fields.len() == 1,
+            1..LONG_CELL if !value.iter().any(is_suspect) => false,
+            _ => {
+                memchr::memchr3(b'"', b'\n', b'\r', value).is_some()
+                    || self.rows.holds_delimiter(value)
+            }
+        }
     }
 }
 
