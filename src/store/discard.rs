@@ -14,6 +14,9 @@ pub(super) struct Discarded {
     frontier: Vec<u8>,
     /// The ranges that were read out of turn, each one's lower bound to its upper.
     ahead: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// Where the frontier was when the runs last followed it, and the weight read since.
+    followed: Vec<u8>,
+    weight: usize,
 }
 
 impl SortedRuns {
@@ -22,13 +25,18 @@ impl SortedRuns {
         let Some(upper) = range.upper() else { return };
         let (from, to) = {
             let mut discarded = self.discarded.lock().unwrap_or_else(PoisonError::into_inner);
-            let Discarded { frontier, ahead } = &mut *discarded;
+            let Discarded { frontier, ahead, followed, weight } = &mut *discarded;
             ahead.insert(range.lower().to_vec(), upper.to_vec());
-            let from = frontier.clone();
             while let Some(upper) = ahead.remove(frontier) {
                 *frontier = upper;
             }
-            (from, frontier.clone())
+            // Following costs a search in every run, and each has moved on but little.
+            *weight += range.weight;
+            if *weight < self.runs.len() * space.tuning.sort_bytes / 2 {
+                return;
+            }
+            *weight = 0;
+            (std::mem::replace(followed, frontier.clone()), frontier.clone())
         };
         self.runs.iter().for_each(|run| run.follow_merge(&from, &to, space));
     }

@@ -212,11 +212,11 @@ fn find_on_disk(
     most: usize,
     mut visit: impl FnMut(u32, Option<&[u8]>) -> Result<()>,
 ) -> Result<()> {
-    let (mut bound, mut matches) = (Vec::new(), Rows::default());
+    let (mut bound, mut loaded, mut matches) = (Vec::new(), Vec::new(), Rows::default());
     for (number, key) in (0..).zip(keys.keys()) {
         bound.clear();
         bound.extend(Lookup::hash(key).iter().chain(key));
-        let mut cursor = Cursor::seek(run, &bound)?;
+        let mut cursor = Cursor::seek(run, &bound, &mut loaded)?;
         // What follows the key in a row is never null, so it starts below this.
         bound.push(u8::MAX);
         let (stop, mut found, mut has_more) = (Stop::new(Some(&bound)), 0, true);

@@ -15,6 +15,8 @@ use crate::key::{RowSlice, Rows, Span};
 pub(crate) struct Merger {
     window: Rows,
     sort: RadixSort,
+    /// For the block at hand of each run.
+    blocks: Vec<Vec<u8>>,
 }
 
 impl Merger {
@@ -36,32 +38,27 @@ impl Merger {
         space: &Workspace,
         visit: &mut dyn FnMut(RowSlice<'_>) -> Result<()>,
     ) -> Result<()> {
-        let seek = |run| Cursor::seek(run, range.lower());
-        let mut cursors = runs.iter().map(seek).collect::<Result<Vec<_>>>()?;
-        self.window.clear();
+        let Self { window: rows, sort, blocks } = self;
+        blocks.resize(runs.len(), Vec::new());
+        let seek = |(run, block)| Cursor::seek(run, range.lower(), block);
+        let mut cursors = runs.iter().zip(blocks).map(seek).collect::<Result<Vec<_>>>()?;
+        let mut empty = |rows: &mut Rows| {
+            space.check_cancelled()?;
+            visit_sorted(rows.all(), sort, space.tuning.batch_rows, visit).map(|()| rows.clear())
+        };
+        rows.clear();
         for window in range.windows() {
             let stop = Stop::new(window.upper);
             for cursor in &mut cursors {
-                while cursor.copy_some(&stop, &mut self.window)? {
+                while cursor.copy_some(&stop, rows)? {
                     // Equal keys are in order as they come, however many there are.
-                    if window.has_one_key && self.window.weight() >= space.tuning.sort_bytes {
-                        self.empty_window(space, visit)?;
+                    if window.has_one_key && rows.weight() >= space.tuning.sort_bytes {
+                        empty(rows)?;
                     }
                 }
             }
-            self.empty_window(space, visit)?;
+            empty(rows)?;
         }
-        Ok(())
-    }
-
-    fn empty_window(
-        &mut self,
-        space: &Workspace,
-        visit: &mut dyn FnMut(RowSlice<'_>) -> Result<()>,
-    ) -> Result<()> {
-        space.check_cancelled()?;
-        visit_sorted(self.window.all(), &mut self.sort, space.tuning.batch_rows, visit)?;
-        self.window.clear();
         Ok(())
     }
 }

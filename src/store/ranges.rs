@@ -94,9 +94,9 @@ impl SortedRuns {
         space: &Workspace,
     ) -> Result<Vec<Vec<u8>>> {
         let mut sample = Sample::new(sampling, Sample::keys_for(parts), space.worker_bytes(), 0);
-        let mut block = Rows::default();
+        let (mut block, mut loaded) = (Rows::default(), Vec::new());
         for run in &self.runs {
-            let mut cursor = Cursor::seek(run, &[])?;
+            let mut cursor = Cursor::seek(run, &[], &mut loaded)?;
             while cursor.copy_some(&Stop::new(None), &mut block)? {
                 space.check_cancelled()?;
                 sample.offer(block.all(), group);

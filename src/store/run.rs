@@ -287,19 +287,19 @@ pub(super) struct Cursor<'r> {
     /// The block that follows the one at hand.
     next_block: usize,
     /// The block at hand, if the run is on disk.
-    loaded: Vec<u8>,
+    loaded: &'r mut Vec<u8>,
     /// What is left of the block at hand.
     unread: Range<usize>,
 }
 
 impl<'r> Cursor<'r> {
-    /// A cursor at the first key that is not before `lower`.
-    pub fn seek(run: &'r Run, lower: &[u8]) -> Result<Self> {
+    /// A cursor at the first key that is not before `lower`. It reads blocks from disk into `loaded`.
+    pub fn seek(run: &'r Run, lower: &[u8], loaded: &'r mut Vec<u8>) -> Result<Self> {
         let next_block = run.first_block(lower);
-        let mut cursor = Self { run, next_block, loaded: Vec::new(), unread: 0..0 };
+        let mut cursor = Self { run, next_block, loaded, unread: 0..0 };
         let stop = Stop::new(Some(lower));
         while cursor.fill(&stop)? {
-            let bytes = if run.is_on_disk() { &cursor.loaded } else { &run.bytes };
+            let bytes = if run.is_on_disk() { &*cursor.loaded } else { &run.bytes };
             while !cursor.unread.is_empty() {
                 let span = span_at(bytes, cursor.unread.start);
                 if stop.is_reached(bytes, span) {
@@ -317,7 +317,7 @@ impl<'r> Cursor<'r> {
         if !self.fill(stop)? {
             return Ok(false);
         }
-        let bytes = if self.run.is_on_disk() { &self.loaded } else { &self.run.bytes };
+        let bytes = if self.run.is_on_disk() { &*self.loaded } else { &self.run.bytes };
         let next = self.run.blocks.get(self.next_block);
         let is_all_before = next.is_some_and(|next| stop.is_after(self.run.bound(next)));
         let (Range { start, end }, base) = (self.unread.clone(), out.next_start());
