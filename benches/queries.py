@@ -54,6 +54,8 @@ DUCKDB = {
     "float-sums": """
         select sensor, sum(x)::decimal(18,3), sum(y)::decimal(18,3)
         from read_csv('$IN', types={sensor: bigint, x: double, y: double}) group by 1 order by 1""",
+    "medians": """
+        select product, median("order") from read_csv('$IN', types={"order": bigint}) group by 1 order by 1""",
     "wide-csv": """
         select c10, sum(c51), max(c99)
         from read_csv('$IN', types={c10: varchar, c51: bigint, c99: bigint}) group by 1 order by 1""",

@@ -50,6 +50,7 @@ TIERS: dict[str, dict[str, Workload]] = {
         "distinct-keys": Workload("line-count", "distinct-keys.txt"),
         "non-ascii": Workload("word-count", "non-ascii.txt"),
         "float-sums": Workload("float-sums", "floats.csv"),
+        "medians": Workload("medians", "crlf-orders.csv"),
         "crlf": Workload("customers", "crlf-orders.csv"),
         "wide-csv": Workload("wide-csv", "wide.csv"),
         "pipe": Workload("stations", "piped-measurements.txt", piped=True),

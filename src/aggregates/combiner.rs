@@ -27,7 +27,10 @@ pub(crate) struct Combiner<'p> {
 
 impl<'p> Combiner<'p> {
     pub fn new(plan: &'p Lanes, space: &'p Workspace) -> Self {
-        let lanes = plan.lanes.iter().map(|lane| LaneCombiner::new(plan, lane, space)).collect();
+        let combiner = |lane| LaneCombiner::new(plan, lane, space);
+        let counted = plan.lanes.iter().filter(|lane| lane.counted_copy.is_some());
+        let totals = counted.map(|lane| LaneCombiner { is_for_totals: true, ..combiner(lane) });
+        let lanes = plan.lanes.iter().map(combiner).chain(totals).collect();
         Self { plan, lanes, space, memory: space.budget.reservation_beyond(256 << 10) }
     }
 
@@ -92,6 +95,9 @@ fn lane_records<'b, 'a>(
 struct LaneCombiner<'p> {
     plan: &'p Lanes,
     lane: &'p Lane,
+    /// Percentiles count their values once more under a null, which sorts before them. Those totals
+    /// have a table of their own, as they combine well even where the values do not.
+    is_for_totals: bool,
     batch_rows: usize,
     encoder: RowEncoder<'p>,
     /// The column whose text is the table's key as it is. Other keys are encoded first.
@@ -118,6 +124,7 @@ impl<'p> LaneCombiner<'p> {
         Self {
             plan,
             lane,
+            is_for_totals: false,
             batch_rows: tuning.batch_rows,
             encoder: RowEncoder::new(&lane.layout),
             text_key: lane.layout.lone_column().filter(is_text),
@@ -152,9 +159,9 @@ impl<'p> LaneCombiner<'p> {
         };
         let mut keys = batch.columns[..copy].to_vec();
         keys.push(batch.columns[column].clone());
-        self.fold(&keys, batch, position, out)?;
-        // The values are counted once more under a null, which sorts before them.
-        keys[copy].nulls = Nulls::all(batch.len());
+        if self.is_for_totals {
+            keys[copy].nulls = Nulls::all(batch.len());
+        }
         self.fold(&keys, batch, position, out)
     }
 

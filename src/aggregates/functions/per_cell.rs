@@ -11,7 +11,7 @@ use crate::key::{Cursors, Position, Reader, Slots, Writer, float_to_ordered};
 use crate::store::prefetch;
 
 /// States that take more than this are not all in cache, and are asked for ahead.
-const CACHED_BYTES: usize = 256 << 10;
+pub(super) const CACHED_BYTES: usize = 256 << 10;
 
 /// The form in which a state takes its values.
 pub(in crate::aggregates) trait Input: Copy {

@@ -5,6 +5,7 @@
 
 use bumpalo::Bump;
 
+use super::per_cell::CACHED_BYTES;
 use super::{Fold, Reducer};
 use crate::aggregates::entry::{Entry, Function};
 use crate::data::{Batch, Column, Failure, Type, Value};
@@ -13,6 +14,7 @@ use crate::key::{
     ColumnCodec, Cursors, INT_BYTES, KeyPart, PADDING, Position, Reader, RowEncoder, RowLayout,
     Rows, Slots, Ties,
 };
+use crate::store::prefetch;
 
 /// The rows to pick from, for an entry that picks. `sort` and `ties` are the order of the records.
 pub(in crate::aggregates) fn layout(
@@ -139,6 +141,10 @@ impl Fold for Pick<'_> {
         self.candidates.clear();
         self.encoder.encode(&batch.columns, batch.len(), position, &mut self.candidates);
         let rows = self.candidates.all();
+        if self.memory() > CACHED_BYTES {
+            cells.iter().for_each(|&cell| prefetch(&self.held, cell as usize));
+            cells.iter().for_each(|&cell| prefetch(&self.bytes, self.held[cell as usize].start));
+        }
         for (&span, &cell) in rows.spans.iter().zip(cells) {
             // For `min` and `max` the key is the value, and a null sorts last, so it never wins.
             let value_at = if span.payload_len == 0 { 0 } else { span.key_len as usize };
