@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use super::Monitor;
 use super::files::FileQueue;
 use super::ledger::Ledger;
 use super::sequencer::Sequencer;
 use super::source::{SortedSource, Source};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::exec::{Offset, Piece, Sink, Target, Worker};
 use crate::formats::InputFile;
 use crate::output::OutputWriter;
@@ -17,9 +17,6 @@ use crate::plan::{Plan, Shuffle, Table};
 use crate::report::Phase;
 use crate::steps::{Chain, JoinTables};
 use crate::store::{SortedRuns, Sorter, Workspace};
-
-/// Each step calls the next, and an expression its operands. Only what is used takes memory.
-const STACK_BYTES: usize = 64 << 20;
 
 pub(super) struct Driver<'p> {
     plan: &'p Plan,
@@ -41,19 +38,11 @@ pub(super) struct Ending<'e, 'o> {
 impl<'p> Driver<'p> {
     pub fn new(plan: &'p Plan, space: &'p Workspace, monitor: &'p Monitor) -> Result<Self> {
         space.keep_freed_memory();
-        let pool =
-            ThreadPoolBuilder::new().num_threads(space.threads).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|cause| {
-            Error::new(
-                Code::Io,
-                format!("cannot start {} threads: {cause}; lower --threads", space.threads),
-            )
-        })?;
         Ok(Self {
             plan,
             space,
             monitor,
-            pool,
+            pool: space.start_threads()?,
             tables: JoinTables::default(),
             offset: Offset::default(),
         })

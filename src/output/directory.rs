@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::mem;
 
+use rayon::prelude::*;
+
 use super::Output;
 use super::commit::Draft;
 use super::encoder::{Fragment, PartId, Piece, Spares};
@@ -22,6 +24,8 @@ const WORTH_A_WRITE: usize = 64 << 10;
 /// What the parts may gather between two rounds of writing, even when the budget is spent. With
 /// less, each record could cost a system call.
 const LEAST_MEMORY: usize = 2 << 20;
+/// What an assembler has to hold back for its encoding to be worth another thread.
+const WORTH_A_THREAD: usize = 128 << 10;
 
 struct Part<'p> {
     assembler: Box<dyn Assembler + 'p>,
@@ -78,7 +82,7 @@ impl<'p> Directory<'p> {
             counted_parts: 0,
             held: 0,
             held_back: 0,
-            most_held: space.budget.limit() / 4,
+            most_held: space.output_bytes(),
             reservation: space.budget.reservation(),
             spares: Spares::default(),
         }
@@ -206,7 +210,23 @@ impl<'p> Directory<'p> {
         }
     }
 
+    /// Has the assemblers encode what they hold back, side by side. No worker is busy by now.
+    fn flush_large_parts(&mut self) -> Result<()> {
+        let is_large = |part: &&mut Part<'_>| part.assembler.buffered() >= WORTH_A_THREAD;
+        let parts: Vec<_> = self.open.values_mut().filter(is_large).collect();
+        if parts.len() < 2 {
+            return Ok(());
+        }
+        let space = self.space;
+        let flush = |part: &mut Part<'_>| {
+            space.check_cancelled()?;
+            part.assembler.flush().map(|bytes| part.unwritten.extend(bytes))
+        };
+        space.start_threads()?.install(|| parts.into_par_iter().try_for_each(flush))
+    }
+
     pub fn finish(mut self) -> Result<(Draft, Vec<PartSize>)> {
+        self.flush_large_parts()?;
         self.end_open_parts()?;
         for id in (0..self.numbered_parts().max(self.counted_parts)).map(PartId::numbered) {
             if !self.ended.contains_key(&id) {

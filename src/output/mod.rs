@@ -192,7 +192,7 @@ impl Output {
                 return Ok(OutputWriter::directory(self, directory));
             }
         };
-        Ok(OutputWriter::stream(self, &*self.format.of_files, Some(file)))
+        Ok(OutputWriter::stream(self, &*self.format.of_files, Some(file), space.output_bytes()))
     }
 
     /// Writes one stream to memory, whatever `path`, `partition` and `compression` say.
@@ -201,7 +201,7 @@ impl Output {
             Some(format) => format,
             None => &*self.format.of_files,
         };
-        OutputWriter::stream(self, format, None)
+        OutputWriter::stream(self, format, None, usize::MAX)
     }
 }
 

@@ -9,7 +9,7 @@ use super::encoder::{Encoder, Fragment, Spares};
 use super::partition::Partition;
 use super::spread::WrittenPart;
 use crate::error::Result;
-use crate::formats::{Assembler, OutputFormat};
+use crate::formats::{Assembler, Block, OutputFormat};
 use crate::report::PartSize;
 
 /// Shared by the workers. Dropping it uncommitted removes what was staged.
@@ -33,9 +33,23 @@ struct Stream<'p> {
     file: Option<OutputFile>,
     memory: Vec<u8>,
     size: PartSize,
+    /// The most that the assembler may hold back.
+    most_held: usize,
 }
 
 impl Stream<'_> {
+    fn append(&mut self, block: Block, spares: &Spares) -> Result<()> {
+        self.size.records += block.records;
+        let bytes = self.assembler.append(block)?;
+        self.write(&bytes)?;
+        spares.keep(bytes);
+        if self.assembler.buffered() > self.most_held {
+            let held = self.assembler.flush()?;
+            self.write(&held)?;
+        }
+        Ok(())
+    }
+
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.size.bytes += bytes.len() as u64;
         match &mut self.file {
@@ -52,11 +66,13 @@ impl<'p> OutputWriter<'p> {
         output: &'p Output,
         format: &'p dyn OutputFormat,
         file: Option<OutputFile>,
+        most_held: usize,
     ) -> Self {
         let name = output.target().and_then(|(path, _)| path.file_name());
         let name = name.map_or("stdout".into(), |name| name.to_string_lossy().into_owned());
         let size = PartSize { name, records: 0, bytes: 0 };
-        let stream = Stream { assembler: format.assembler(), file, memory: Vec::new(), size };
+        let stream =
+            Stream { assembler: format.assembler(), file, memory: Vec::new(), size, most_held };
         let sink = Mutex::new(Sink::Stream(Box::new(stream)));
         Self { output, format, partition: &Partition::None, sink, spares: Spares::default() }
     }
@@ -73,7 +89,7 @@ impl<'p> OutputWriter<'p> {
 
     /// One that only makes encoders, whose fragments go to other processes.
     pub fn for_encoders(output: &'p Output) -> Self {
-        let stream = Self::stream(output, &*output.format.of_files, None);
+        let stream = Self::stream(output, &*output.format.of_files, None, usize::MAX);
         Self { partition: &output.partition, ..stream }
     }
 
@@ -110,13 +126,10 @@ impl<'p> OutputWriter<'p> {
     pub fn append(&self, fragment: Fragment) -> Result<()> {
         match &mut *locked(&self.sink) {
             Sink::Directory(directory) => directory.append(fragment),
-            Sink::Stream(stream) => fragment.pieces.into_iter().try_for_each(|piece| {
-                stream.size.records += piece.block.records;
-                let bytes = stream.assembler.append(piece.block)?;
-                stream.write(&bytes)?;
-                self.spares.keep(bytes);
-                Ok(())
-            }),
+            Sink::Stream(stream) => fragment
+                .pieces
+                .into_iter()
+                .try_for_each(|piece| stream.append(piece.block, &self.spares)),
         }
     }
 

@@ -4,9 +4,14 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
 use super::Budget;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::tuning::Tuning;
+
+/// Each step calls the next, and an expression its operands. Only what is used takes memory.
+const STACK_BYTES: usize = 64 << 20;
 
 /// A quarter of the memory is set aside for the buffers that every worker has. The rest is the
 /// budget. What can spill has a cap within it, so that room stays for what cannot.
@@ -44,6 +49,18 @@ impl Workspace {
         }
     }
 
+    pub fn start_threads(&self) -> Result<ThreadPool> {
+        let threads = self.threads;
+        ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map_err(
+            |cause| {
+                Error::new(
+                    Code::Io,
+                    format!("cannot start {threads} threads: {cause}; lower --threads"),
+                )
+            },
+        )
+    }
+
     /// For one worker's sort buffer, merge window and waiting output together.
     pub fn worker_bytes(&self) -> usize {
         self.memory / 4 / self.threads
@@ -62,6 +79,11 @@ impl Workspace {
     /// For what stays while a further sort is filled: a finished sort, or the tables of joins.
     pub fn resident_bytes(&self) -> usize {
         self.memory / 4
+    }
+
+    /// For what the output's open files hold back, such as the rows of a Parquet row group.
+    pub fn output_bytes(&self) -> usize {
+        self.budget.limit() / 4
     }
 
     /// For the results that wait for their turn in the output.

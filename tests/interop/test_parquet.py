@@ -140,3 +140,18 @@ def test_cat_reads_the_types_of_duckdb(keyfold, tmp_path):
         "raw": "a\\xff",
         "fine": 1.5,
     }
+
+
+@pytest.mark.parametrize("memory", ["32MiB", "1GiB"])
+@pytest.mark.parametrize("output", [{"path": "out.parquet"}, {"path": "out", "partition": {"fields": ["k"]}}])
+def test_many_row_groups_and_large_parts_keep_every_row(keyfold, tmp_path, output, memory):
+    numbers = range(300_000)
+    (tmp_path / "in.csv").write_text("n,k,s\n" + "".join(f"{n},{n % 3},text {n}\n" for n in numbers))
+    source = {"paths": "in.csv", "format": "csv", "fields": {"n": "int", "k": "int", "s": "string"}}
+    job = {"version": 1, "input": source, "output": output | {"format": "parquet"}}
+    (tmp_path / "job.yaml").write_text(json.dumps(job))
+    subprocess.run([keyfold, "run", tmp_path / "job.yaml", "--quiet", "--memory", memory], check=True)
+    table = pq.read_table(tmp_path / output["path"])
+    in_order = sorted(numbers, key=lambda n: n % 3) if "partition" in output else list(numbers)
+    assert table["n"].to_pylist() == in_order
+    assert table["s"].to_pylist() == [f"text {n}" for n in in_order]

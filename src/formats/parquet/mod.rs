@@ -4,6 +4,8 @@
 //! `nested` (lists, maps and structs) to `leaf` (one primitive column) and `pages`. `flat` decodes
 //! the usual pages itself, with `plain` and `runs`.
 
+mod chores;
+mod column_buffer;
 mod file;
 mod flat;
 mod guard;

@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use parquet::basic::Compression;
 use parquet::file::metadata::ParquetMetaDataReader;
 
 use super::{ParquetWriter, print};
@@ -70,6 +71,25 @@ fn a_schema_that_would_overflow_the_stack_is_refused() {
     assert_eq!(printed(&nested_in(20, 1000)).unwrap(), "");
     let error = printed(&nested_in(200_000, 1)).unwrap_err();
     assert!(error.to_string().contains("more than 500 levels"), "{error}");
+}
+
+#[test]
+fn full_row_groups_keep_their_order_whoever_encodes_them() {
+    let format = ParquetWriter::new(vec![Field::new("n", Type::Int)], Compression::UNCOMPRESSED);
+    let block = |number: i64| {
+        let mut encoder = format.encoder();
+        encoder.push(&[&Column::full(Values::Int(vec![number; 140_000]))], 140_000).unwrap();
+        encoder.take().unwrap()
+    };
+    let (mut assembler, mut file) = (format.assembler(), Vec::new());
+    // Taking a block helps with the row groups before it, so the first three get no help.
+    for block in [block(0), block(1), block(2)].into_iter().chain((3..6).map(block)) {
+        file.extend(assembler.append(block).unwrap());
+    }
+    file.extend(assembler.finish().unwrap());
+
+    let wanted = (0..6).map(|number| format!("{{\"n\":{number}}}\n").repeat(140_000));
+    assert!(printed(&file).unwrap() == wanted.collect::<String>());
 }
 
 #[test]

@@ -1,0 +1,149 @@
+//! The values of one column on their way into a row group.
+
+use bytes::{Buf, Bytes};
+use parquet::column::writer::{
+    ColumnCloseResult, ColumnWriter, ColumnWriterImpl, get_column_writer,
+};
+use parquet::data_type::{ByteArray, DataType};
+use parquet::errors::Result as ParquetResult;
+use parquet::file::properties::WriterPropertiesPtr;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
+use parquet::schema::types::ColumnDescPtr;
+
+use crate::data::{Column, Field, Type, Value, json};
+use crate::error::{Code, Error, Result};
+
+/// How many values are handed to the crate at once.
+const BATCH_ROWS: usize = 4096;
+pub(super) const DECIMAL_BYTES: usize = 16;
+/// A page has less than 2 GiB, also if compression makes it grow.
+const MOST_VALUE_BYTES: usize = 1 << 30;
+
+#[derive(Debug)]
+pub(super) struct EncodedColumn {
+    pub pages: Bytes,
+    pub summary: ColumnCloseResult,
+}
+
+#[derive(Default)]
+pub(super) struct ColumnBuffer {
+    /// For each row, 1 if it has a value.
+    present: Vec<u8>,
+    /// Text after its length, a decimal as Parquet has it, and any other value in eight bytes.
+    values: Vec<u8>,
+}
+
+impl ColumnBuffer {
+    pub fn len(&self) -> usize {
+        self.present.len() + self.values.len()
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.present.capacity() + self.values.capacity()
+    }
+
+    /// Empties it into a block: its flags, the size of its values, and those.
+    pub fn move_to(&mut self, block: &mut Vec<u8>) {
+        block.append(&mut self.present);
+        block.extend((self.values.len() as u64).to_le_bytes());
+        block.append(&mut self.values);
+    }
+
+    /// Takes what `move_to` made of so many `rows` off the front of `block`.
+    pub fn append_from(&mut self, block: &mut &[u8], rows: usize) {
+        self.present.extend_from_slice(&block[..rows]);
+        block.advance(rows);
+        let size = block.get_u64_le() as usize;
+        self.values.extend_from_slice(&block[..size]);
+        block.advance(size);
+    }
+
+    pub fn push(&mut self, field: &Field, column: &Column<'_>, rows: usize) -> Result<()> {
+        self.present.extend((0..rows).map(|row| u8::from(!column.nulls.get(row))));
+        let is_decimal = matches!(field.ty, Type::Decimal(_));
+        for row in 0..rows {
+            match column.get(row) {
+                Value::Null => {}
+                Value::Int(units) if is_decimal => {
+                    self.values.extend(i128::from(units).to_be_bytes())
+                }
+                Value::Wide(units) => self.values.extend(units.to_be_bytes()),
+                Value::Int(value) => self.values.extend(value.to_le_bytes()),
+                Value::Float(value) => self.values.extend(value.to_le_bytes()),
+                Value::Text(text) if text.len() <= MOST_VALUE_BYTES => {
+                    self.push_text(text, &field.ty)
+                }
+                Value::Text(_) => {
+                    let name = &field.name;
+                    let message = format!("field `{name}`: Parquet holds no value over 1 GiB");
+                    return Err(Error::new(Code::BadValue, message));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn push_text(&mut self, text: &str, ty: &Type) {
+        let start = self.values.len() + 4;
+        self.values.resize(start, 0);
+        match ty {
+            Type::Json => json::write_compact(&mut self.values, text),
+            _ => self.values.extend_from_slice(text.as_bytes()),
+        }
+        let length = (self.values.len() - start) as u32;
+        self.values[start - 4..start].copy_from_slice(&length.to_le_bytes());
+    }
+
+    /// Encodes and compresses it as one column of a row group.
+    pub fn encode(
+        self,
+        column: ColumnDescPtr,
+        properties: WriterPropertiesPtr,
+    ) -> ParquetResult<EncodedColumn> {
+        let mut pages = TrackedWrite::new(Vec::new());
+        let mut writer =
+            get_column_writer(column, properties, Box::new(SerializedPageWriter::new(&mut pages)));
+        self.write(&mut writer)?;
+        let summary = writer.close()?;
+        Ok(EncodedColumn { pages: pages.into_inner()?.into(), summary })
+    }
+
+    fn write(self, writer: &mut ColumnWriter<'_>) -> ParquetResult<()> {
+        use ColumnWriter as Of;
+        let text = |values: &mut Bytes| {
+            let length = values.get_u32_le();
+            ByteArray::from(values.split_to(length as usize))
+        };
+        match writer {
+            Of::BoolColumnWriter(writer) => {
+                self.write_as(writer, |values| values.get_i64_le() != 0)
+            }
+            Of::Int32ColumnWriter(writer) => {
+                self.write_as(writer, |values| values.get_i64_le() as i32)
+            }
+            Of::Int64ColumnWriter(writer) => self.write_as(writer, Bytes::get_i64_le),
+            Of::DoubleColumnWriter(writer) => self.write_as(writer, Bytes::get_f64_le),
+            Of::ByteArrayColumnWriter(writer) => self.write_as(writer, text),
+            Of::FixedLenByteArrayColumnWriter(writer) => self
+                .write_as(writer, |values| ByteArray::from(values.split_to(DECIMAL_BYTES)).into()),
+            Of::Int96ColumnWriter(_) | Of::FloatColumnWriter(_) => {
+                unreachable!("no type is written as these")
+            }
+        }
+    }
+
+    fn write_as<T: DataType>(
+        self,
+        writer: &mut ColumnWriterImpl<'_, T>,
+        next_value: impl Fn(&mut Bytes) -> T::T,
+    ) -> ParquetResult<()> {
+        let mut rest = Bytes::from(self.values);
+        for present in self.present.chunks(BATCH_ROWS) {
+            let levels: Vec<i16> = present.iter().map(|&level| level.into()).collect();
+            let count = levels.iter().sum();
+            let values: Vec<_> = (0..count).map(|_: i16| next_value(&mut rest)).collect();
+            writer.write_batch(&values, Some(&levels), None)?;
+        }
+        Ok(())
+    }
+}
