@@ -34,7 +34,7 @@ impl Settings {
         let problem = if self.threads == Some(0) {
             "--threads must be at least 1"
         } else if self.memory.is_some_and(|memory| memory < Resources::LEAST_MEMORY) {
-            "--memory must be at least 32MiB, which is more than 32MB; write a size such as 512MiB"
+            "--memory must be at least 32MiB (about 33.6MB); write a size such as 512MiB"
         } else {
             let temp_dir = self.temp_dir.as_deref();
             return temp_dir.map_or(Ok(()), |folder| JobPath::check_local(folder, "--temp-dir"));

@@ -27,7 +27,7 @@ impl Resources {
             Ok(folder)
         });
         if let Some(memory) = args.memory.as_ref().filter(|memory| memory.0 < Self::LEAST_MEMORY) {
-            let help = "that is more than 32MB; write a size such as `512MiB`";
+            let help = "32MiB is about 33.6MB; write a size such as `512MiB`";
             return Err(binder.error(memory.place, "`memory` must be at least 32MiB", help));
         }
         Ok(Self {
