@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 use serde_json::Value as Json;
 
 use crate::support::{Outcome, Scratch, files_below, names_in};
@@ -71,6 +73,20 @@ fn limited(scratch: &Scratch, limit: &str, args: &str) -> Outcome {
     let mut command = Command::new("sh");
     command.arg("-c").arg(format!("ulimit {limit} && exec \"$0\" {args}"));
     command.arg(env!("CARGO_BIN_EXE_keyfold")).current_dir(scratch.path(""));
+    Outcome::of(&mut command, b"")
+}
+
+/// A copy of the binary in the scratch folder, run by a user whom permissions bind, as they do not root.
+fn unprivileged(scratch: &Scratch, args: &str) -> Outcome {
+    const NOBODY: u32 = 65534;
+    // Copied by another process: a file that this one has open for writing might not start.
+    let copy = Command::new("cp").arg(env!("CARGO_BIN_EXE_keyfold")).arg(scratch.path("")).status();
+    assert!(copy.unwrap().success());
+    let mut command = Command::new(scratch.path("keyfold"));
+    command.args(args.split(' ')).current_dir(scratch.path("")).env("KEYFOLD_TUNING", "spill");
+    if geteuid().is_root() {
+        command.uid(NOBODY).gid(NOBODY);
+    }
     Outcome::of(&mut command, b"")
 }
 
@@ -200,6 +216,40 @@ fn a_full_disk_leaves_the_previous_output() {
     assert_eq!(report(&scratch)["error"]["code"], "disk-full");
     assert_eq!(fs::read(scratch.path("out")).unwrap(), b"old");
     assert_eq!(names_in(&scratch.path("")), ["in", "job.yaml", "log", "out"]);
+}
+
+#[test]
+fn a_denied_file_or_folder_is_named_and_leaves_the_previous_output() {
+    let job = "version: 1
+input: {paths: in}
+key: {sort: line}
+output: {path: results/out, overwrite: true}";
+    let denials =
+        [("in/a", 0o000), ("in/more", 0o000), ("in", 0o000), ("results", 0o555), ("temp", 0o555)];
+    for (denied, mode) in denials {
+        let scratch = Scratch::new();
+        let set_mode =
+            |name, mode| fs::set_permissions(scratch.path(name), PermissionsExt::from_mode(mode));
+        scratch.write("job.yaml", job);
+        for name in ["in/a", "in/more/b", "results/out", "temp/other", "log/other"] {
+            scratch.write(name, "old\n");
+        }
+        for name in ["", "job.yaml", "in", "in/a", "in/more", "in/more/b", "results", "temp", "log"]
+        {
+            set_mode(name, 0o777).unwrap();
+        }
+        set_mode(denied, mode).unwrap();
+        let outcome =
+            unprivileged(&scratch, "run job.yaml --temp-dir temp --report log/report.json");
+        set_mode(denied, 0o777).unwrap();
+
+        assert_eq!(outcome.exit, Some(3), "{denied}: {outcome}");
+        assert!(outcome.stderr.contains(&format!(" {denied}")), "{denied}: {outcome}");
+        assert!(outcome.stderr.contains("check its permissions"), "{denied}: {outcome}");
+        assert_eq!(report(&scratch)["error"]["code"], "permission-denied");
+        assert_eq!(fs::read(scratch.path("results/out")).unwrap(), b"old\n");
+        assert_eq!(names_in(&scratch.path("results")), ["out"]);
+    }
 }
 
 #[test]
