@@ -92,9 +92,10 @@ def write_millions(folder):
     return folder
 
 
-def millions_of_groups(data):
+def millions_of_groups(data, kind="fields"):
+    partitions = {"hash": 3, "range": 3, "splits": ["15", "5"], "records": 700_000, "fields": "n"}
     sections = {"input": {"paths": f"{data}/numbers.txt"}, "key": {"group": "line"}, "reduce": {"n": "count"}}
-    return sections | {"output": {"path": "out", "partition": {"fields": "n"}}}
+    return sections | {"output": {"path": "out", "partition": {kind: partitions[kind]}}}
 
 
 def write_large_table(folder):
@@ -104,7 +105,9 @@ def write_large_table(folder):
     return folder
 
 
-def large_join(data):
+def large_join(data, kind="hash"):
+    partitions = {"hash": 3, "range": 3, "splits": [f"city-{20:0140}"], "records": 20, "fields": "city"}
+
     def table(name, **fields):
         return {"paths": f"{data}/{name}.csv", "format": "csv", "header": False, "fields": fields}
 
@@ -115,7 +118,7 @@ def large_join(data):
         "key": {"group": "city"},
         "reduce": {"total": {"sum": "amount"}},
         "resources": {"memory": "32MiB"},
-        "output": {"path": "out", "partition": {"hash": 3}},
+        "output": {"path": "out", "partition": {kind: partitions[kind]}},
     }
 
 

@@ -1,5 +1,7 @@
 """On two real executors, every kind of job gives the local engine's bytes, counters and rejects."""
 
+from functools import partial
+
 import pytest
 
 import jobs
@@ -62,15 +64,19 @@ def test_every_job_under_every_partition(job, output, place, medium, resident, t
     assert_ran_on_both_executors(found, resident)
 
 
-def test_a_join_whose_table_does_not_fit(place, resident, tmp_path):
+@pytest.mark.parametrize("kind", PARTITIONS)
+def test_a_join_whose_table_does_not_fit(kind, place, resident, tmp_path):
     (tmp_path / "data").mkdir()
     data, engine = jobs.write_large_table(tmp_path / "data"), resident.engine("256KiB")
-    found = compare_at(place, data, jobs.large_join, engine, tmp_path / "job", {"KEYFOLD_TUNING": "chunk=65536"})
+    job_of = partial(jobs.large_join, kind=kind)
+    found = compare_at(place, data, job_of, engine, tmp_path / "job", {"KEYFOLD_TUNING": "chunk=65536"})
     assert_ran_on_both_executors(found, resident)
 
 
-def test_millions_of_groups_from_s3(millions, s3, resident, tmp_path):
-    found = compare_at(s3, millions, jobs.millions_of_groups, resident.engine("8MiB"), tmp_path / "job", {})
+@pytest.mark.parametrize("kind", PARTITIONS)
+def test_millions_of_groups(kind, place, millions, resident, tmp_path):
+    job_of = partial(jobs.millions_of_groups, kind=kind)
+    found = compare_at(place, millions, job_of, resident.engine("8MiB"), tmp_path / "job", {})
     assert_ran_on_both_executors(found, resident)
     assert found.counters["groups"] == jobs.MILLIONS
 
