@@ -105,7 +105,7 @@ def write_large_table(folder):
     return folder
 
 
-def large_join(data, kind="hash"):
+def large_join(data, kind):
     partitions = {"hash": 3, "range": 3, "splits": [f"city-{20:0140}"], "records": 20, "fields": "city"}
 
     def table(name, **fields):
