@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::column::{Column, keep_stretches};
+use super::column::Column;
 use super::simd::{BLOCK, positions, vectorized};
+use super::vector::keep_stretches;
 
 /// Batches are pushed downstream, never returned, so an operator that produces text can keep it in its own
 /// arena and reset the arena for the next batch.
@@ -35,7 +36,9 @@ impl<'a> Batch<'a> {
 
     pub fn is_oversized(&self) -> bool {
         let bytes = self.columns.iter().map(|column| column.text_bytes(0..self.len()));
-        self.len() > 1 && bytes.sum::<usize>() > Self::MAX_BYTES
+        self.len() > 1
+            && self.columns.iter().map(Column::max_text_bytes).sum::<usize>() > Self::MAX_BYTES
+            && bytes.sum::<usize>() > Self::MAX_BYTES
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Self {

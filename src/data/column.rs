@@ -1,8 +1,10 @@
 //! One field's values for a batch of records.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::types::Type;
+use super::vector::{Coded, Vector, keep_stretches, pick};
 
 /// The values of a column, in the physical representation of its type. A null is stored as `0` or `""`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -12,14 +14,14 @@ pub(crate) enum Values<'a> {
     Unused,
     /// An `int`; a `bool` as 0 or 1; a `date` as days and a `timestamp` as microseconds since 1970; a
     /// `decimal` as its unscaled value, as long as every value in the column fits 64 bits.
-    Int(Vec<i64>),
+    Int(Vector<i64>),
     /// A `decimal` as its unscaled value. Any batch of a decimal field may use either `Int` or `Wide`.
     Wide(Vec<i128>),
     /// Finite, and never `-0.0`.
     Float(Vec<f64>),
     /// A `string`, or valid JSON text other than `null`. A `json` value may still contain its original white
     /// space, which is removed when it is written or cast. Lists, maps and structs are compact.
-    Text(Vec<&'a str>),
+    Text(Vector<&'a str>),
 }
 
 impl<'a> Values<'a> {
@@ -85,6 +87,13 @@ impl Nulls {
         self.0.iter().enumerate().filter_map(|(row, null)| null.then_some(row))
     }
 
+    /// The codes, with the dictionary's null code in each null row.
+    pub fn in_codes<'c, T>(&self, coded: &'c Coded<T>) -> Cow<'c, [u32]> {
+        let mut codes = Cow::from(&coded.codes);
+        self.rows().for_each(|row| codes.to_mut()[row] = coded.dictionary.null_code());
+        codes
+    }
+
     pub fn take(&self, rows: &[u32]) -> Self {
         if !self.any() {
             return Self::default();
@@ -141,6 +150,20 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// At least the total length of its text values. Codes of short texts are not looked up for it.
+    pub fn max_text_bytes(&self) -> usize {
+        const SHORT_BYTES: usize = 64;
+        match &self.values {
+            Values::Text(texts)
+                if let Some(coded) = texts.coded()
+                    && coded.dictionary.longest <= SHORT_BYTES =>
+            {
+                coded.dictionary.longest * coded.codes.len()
+            }
+            _ => self.text_bytes(0..self.len()),
+        }
+    }
+
     /// The length in bytes of its longest text value.
     pub fn longest_text(&self) -> usize {
         match &self.values {
@@ -163,9 +186,9 @@ impl<'a> Column<'a> {
         Self::full(match ty {
             Type::Float => Values::Float(Vec::with_capacity(rows)),
             Type::String | Type::Json | Type::List(_) | Type::Map(..) | Type::Struct(_) => {
-                Values::Text(Vec::with_capacity(rows))
+                Values::Text(Vector::with_capacity(rows))
             }
-            _ => Values::Int(Vec::with_capacity(rows)),
+            _ => Values::Int(Vector::with_capacity(rows)),
         })
     }
 
@@ -175,10 +198,10 @@ impl<'a> Column<'a> {
         one.push(value);
         let values = match one.values {
             Values::Unused => Values::Unused,
-            Values::Int(one) => Values::Int(vec![one[0]; rows]),
+            Values::Int(one) => Values::Int(vec![one[0]; rows].into()),
             Values::Wide(one) => Values::Wide(vec![one[0]; rows]),
             Values::Float(one) => Values::Float(vec![one[0]; rows]),
-            Values::Text(one) => Values::Text(vec![one[0]; rows]),
+            Values::Text(one) => Values::Text(vec![one[0]; rows].into()),
         };
         Self::new(values, Nulls::all(if value == Value::Null { rows } else { 0 }))
     }
@@ -251,15 +274,12 @@ impl<'a> Column<'a> {
 
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Self {
-        fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-            rows.iter().map(|&row| values[row as usize]).collect()
-        }
         let values = match &self.values {
             Values::Unused => return Self::default(),
-            Values::Int(values) => Values::Int(pick(values, rows)),
+            Values::Int(values) => Values::Int(values.take(rows)),
             Values::Wide(values) => Values::Wide(pick(values, rows)),
             Values::Float(values) => Values::Float(pick(values, rows)),
-            Values::Text(values) => Values::Text(pick(values, rows)),
+            Values::Text(values) => Values::Text(values.take(rows)),
         };
         Self::new(values, self.nulls.take(rows))
     }
@@ -268,10 +288,10 @@ impl<'a> Column<'a> {
     pub(super) fn keep(&mut self, stretches: &[Range<usize>], rows: &[u32]) {
         match &mut self.values {
             Values::Unused => return,
-            Values::Int(values) => keep_stretches(values, stretches),
+            Values::Int(values) => values.keep(stretches),
             Values::Wide(values) => keep_stretches(values, stretches),
             Values::Float(values) => keep_stretches(values, stretches),
-            Values::Text(values) => keep_stretches(values, stretches),
+            Values::Text(values) => values.keep(stretches),
         }
         self.nulls = self.nulls.take(rows);
     }
@@ -298,15 +318,6 @@ impl<'a> Column<'a> {
             _ => unreachable!("the plan reads only live float columns as floats"),
         }
     }
-}
-
-pub(super) fn keep_stretches<T: Copy>(values: &mut Vec<T>, stretches: &[Range<usize>]) {
-    let mut kept = 0;
-    for stretch in stretches {
-        values.copy_within(stretch.clone(), kept);
-        kept += stretch.len();
-    }
-    values.truncate(kept);
 }
 
 /// Appends the values at `indices` to `out`, unless one is out of range. It takes eight at a time,

@@ -8,6 +8,7 @@ mod batch;
 mod bytes;
 mod case;
 mod column;
+mod dictionary;
 pub(crate) mod json;
 mod messages;
 mod origin;
@@ -18,6 +19,7 @@ mod schema;
 pub(crate) mod simd;
 mod time;
 mod types;
+mod vector;
 
 pub(crate) use batch::{Batch, Failure, flagged_rows, rows_where};
 #[cfg(feature = "parquet")]
@@ -25,6 +27,9 @@ pub(crate) use bytes::copy_bytes;
 pub(crate) use bytes::{same_bytes, starts_with};
 pub(crate) use case::Case;
 pub(crate) use column::{Column, Nulls, OwnedValue, Value, Values, gather};
+#[cfg(feature = "parquet")]
+pub(crate) use dictionary::Dictionary;
+pub(crate) use dictionary::DictionaryId;
 pub(crate) use messages::{excerpt, nearest};
 pub(crate) use origin::{Origin, Verbatim};
 pub(crate) use other_fields::{Claim, Fate, KeptColumn, KeptObject, Original, OtherFields};
@@ -35,3 +40,4 @@ pub(crate) use time::{
     weekday,
 };
 pub(crate) use types::Type;
+pub(crate) use vector::Vector;

@@ -1,13 +1,14 @@
 //! Finds the values that a batch repeats, cheaply, so that work on them is done once.
 //!
-//! The strings of a Parquet dictionary, of a join's table and of a constant are never copied: each row
-//! points to the same bytes. So their addresses recover the dictionary, and no column has to carry one.
+//! A column from a Parquet dictionary has codes. The strings of a join's table and of a constant have none,
+//! but are never copied: each row points to the same bytes. So their addresses recover a dictionary.
 
 use std::borrow::Cow;
 
 use super::batch::rows_where;
 use super::bytes::same_bytes;
-use super::column::{Column, Values};
+use super::column::{Column, Nulls, Values};
+use super::vector::{Coded, pick};
 
 /// A shorter batch is not worth the search.
 const MIN_ROWS: usize = 64;
@@ -27,6 +28,12 @@ impl<'a> TextDictionary<'a> {
         if texts.len() < MIN_ROWS {
             return None;
         }
+        let max_entries = (texts.len() / 3).min(MAX_ENTRIES);
+        if let Some(coded) = texts.coded()
+            && coded.dictionary.entries().len() <= max_entries
+        {
+            return Some(Self::of_codes(coded, &column.nulls));
+        }
         // Text that is cut from lines shows at once.
         let mut first: [_; MIN_ROWS / 2] = std::array::from_fn(|row| texts[row].as_ptr());
         first.sort_unstable();
@@ -34,12 +41,11 @@ impl<'a> TextDictionary<'a> {
             return None;
         }
         // A null's placeholder must not become an entry, so its row borrows another's text.
-        let mut texts = Cow::from(texts);
+        let mut texts = Cow::from(&texts[..]);
         if column.nulls.any() {
             let present = texts[(0..texts.len()).find(|&row| !column.nulls.get(row))?];
             column.nulls.rows().for_each(|row| texts.to_mut()[row] = present);
         }
-        let max_entries = (texts.len() / 3).min(MAX_ENTRIES);
         let mut slots = [Slot::default(); SLOTS];
         let (mut entries, mut indices) = (Vec::with_capacity(max_entries), vec![0; texts.len()]);
         let mut row = 0;
@@ -55,12 +61,27 @@ impl<'a> TextDictionary<'a> {
             indices[row] = slot.index;
             row += 1 + find_at_home(&slots, &texts[row + 1..], &mut indices[row + 1..]);
         }
-        let mut entries = Column::full(Values::Text(entries));
+        let mut entries = Column::full(Values::Text(entries.into()));
         if column.nulls.any() {
             column.nulls.rows().for_each(|row| indices[row] = entries.len() as u32);
             entries.push_null();
         }
         Some(Self { entries, indices })
+    }
+
+    fn of_codes(coded: &Coded<&'a str>, nulls: &Nulls) -> Self {
+        let (all, null_code) = (coded.dictionary.entries(), coded.dictionary.null_code());
+        let (mut indices, mut is_used) =
+            (nulls.in_codes(coded).into_owned(), vec![false; all.len()]);
+        indices.iter().for_each(|&code| is_used[code as usize] = true);
+        let used = rows_where(is_used.into_iter());
+        if used.last().is_some_and(|&last| last as usize >= used.len()) {
+            let mut index_of = vec![0; all.len()];
+            (0..).zip(&used).for_each(|(index, &code)| index_of[code as usize] = index);
+            indices = pick(&index_of, &indices);
+        }
+        let entries = used.iter().map(|&code| (code != null_code).then(|| all[code as usize]));
+        Self { entries: entries.collect(), indices }
     }
 }
 

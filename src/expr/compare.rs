@@ -27,7 +27,7 @@ pub(super) fn any_true<'a>(
         condition.nulls.rows().for_each(|row| unknown[row] = true);
     }
     let nulls = truths.iter().zip(unknown).map(|(&truth, unknown)| unknown && truth == 0).collect();
-    Column::new(Values::Int(truths), nulls)
+    Column::new(Values::Int(truths.into()), nulls)
 }
 
 /// The result for each row, ignoring nulls.

@@ -88,7 +88,7 @@ macro_rules! stored_as_is {
             }
 
             fn store(values: Vec<Self>) -> Values<'a> {
-                Values::$variant(values)
+                Values::$variant(values.into())
             }
         }
     };

@@ -27,8 +27,10 @@ fn bind(source: &str) -> Result<Expr, Vec<Diagnostic>> {
 
 fn batch() -> Batch<'static> {
     let columns = FIELDS.map(|(name, ty, texts)| {
-        let texts =
-            Column::new(Values::Text(texts.into()), texts.iter().map(|t| t.is_empty()).collect());
+        let texts = Column::new(
+            Values::Text(texts.to_vec().into()),
+            texts.iter().map(|t| t.is_empty()).collect(),
+        );
         TextParser::new(ty, &Zone::UTC).parse_column(name, texts, &mut Vec::new())
     });
     Batch::new(columns.into(), 4)

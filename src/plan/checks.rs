@@ -64,7 +64,7 @@ impl Checks {
     pub fn enforce(&self, counter: impl Fn(&str) -> Option<u64>) -> Result<()> {
         let value = |column: usize| counter(&self.counters.fields[column].name).unwrap_or(0);
         let columns = (0..self.counters.len())
-            .map(|column| Column::full(Values::Int(vec![value(column) as i64])));
+            .map(|column| Column::full(Values::Int(vec![value(column) as i64].into())));
         let record = Batch::new(columns.collect(), 1);
         let mut failed = Vec::new();
         for condition in &self.conditions {

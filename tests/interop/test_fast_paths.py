@@ -102,6 +102,18 @@ def test_groups(keyfold, folder, key):
     assert_twins_agree(keyfold, folder, key={"group": key}, reduce=entries)
 
 
+@pytest.mark.parametrize("key", [[], ["word"], ["day", "few"]], ids="+".join)
+@pytest.mark.parametrize(
+    "summed, power", [(["few"], 9), (["few"], 18), (["few", "price", "extreme"], 9), (["price", "huge"], 9)], ids=str
+)
+def test_counts_and_sums(keyfold, folder, key, summed, power):
+    entries = {"n": "count", "words": {"count": "word"}, "some": {"count-if": "few > 3"}}
+    entries |= {f"mean_{name}": {"mean": name} for name in summed}
+    # More sums than share a cache line, of which the highest powers overflow 64 bits.
+    entries |= {f"sum_{n}": {"sum": f"cast(coalesce(few, 0) * {9 ** (power - n)} as decimal(0))"} for n in range(9)}
+    assert_twins_agree(keyfold, folder, reduce=entries, **({"key": {"group": key}} if key else {}))
+
+
 @pytest.mark.parametrize("group", [[], ["few"], ["word", "day"]], ids="+".join)
 def test_the_first_few_of_each_group(keyfold, folder, group):
     noise = random.Random(len(group))

@@ -196,19 +196,20 @@ impl TextParser {
     fn parse_usual<'a>(&self, texts: &[&'a str], declined: &mut Vec<usize>) -> Values<'a> {
         let point = self.separators.point();
         Values::Int(match (&self.ty, &self.format) {
-            (Type::Int, _) => each(texts, declined, quick::int),
+            (Type::Int, _) => each(texts, declined, quick::int).into(),
             (&Type::Decimal(scale), _) => {
-                each(texts, declined, |text| quick::decimal(text, point, scale))
+                each(texts, declined, |text| quick::decimal(text, point, scale)).into()
             }
             (Type::Float, _) => {
                 return Values::Float(each(texts, declined, |text| quick::float(text, point)));
             }
-            (Type::Bool, _) => each(texts, declined, boolean),
-            (Type::Date, TimeFormat::Standard) => each(texts, declined, quick::date),
+            (Type::Bool, _) => each(texts, declined, boolean).into(),
+            (Type::Date, TimeFormat::Standard) => each(texts, declined, quick::date).into(),
             (Type::Timestamp | Type::TimestampNanos, TimeFormat::Standard) => {
                 each(texts, declined, |text| {
                     self.timestamp(self.locate(time::timestamp(text)).ok()?).ok()
                 })
+                .into()
             }
             _ => {
                 declined.extend(0..texts.len());

@@ -38,6 +38,6 @@ pub(crate) fn is_distinct(site: &CallSite<'_>, sides: Vec<Node>) -> ExprResult<N
         for row in any_null(&[left, right], call.rows).rows() {
             truths[row] = i64::from(left.is_null(row) != right.is_null(row));
         }
-        Column::full(Values::Int(truths))
+        Column::full(Values::Int(truths.into()))
     }))
 }

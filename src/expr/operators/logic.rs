@@ -25,7 +25,7 @@ pub(crate) fn is_null(site: &CallSite<'_>, value: Vec<Node>) -> Node {
     site.total(Type::Bool, value, |call| {
         let mut truths = vec![0; call.rows];
         call.arguments[0].column.nulls.rows().for_each(|row| truths[row] = 1);
-        Column::full(Values::Int(truths))
+        Column::full(Values::Int(truths.into()))
     })
     .with_meaning(Meaning::IsNull)
 }

@@ -5,6 +5,8 @@
 //! at a time. Anything unusual (another encoding, invalid UTF-8 or corrupt data) returns `None`, and
 //! the caller then reads the same rows with the crate.
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use bytes::Bytes;
 use parquet::basic::{Encoding, Type as Physical};
@@ -15,7 +17,8 @@ use super::logical::{LogicalKind, Raw};
 use super::pages::{PageSections, Pages};
 use super::plain::{FloatForm, IntForm, read_strings};
 use super::runs::RleRuns;
-use crate::data::gather;
+use crate::data::simd::vectorized;
+use crate::data::{Dictionary, Vector, gather};
 
 /// The kind of values that a column has, with its dictionary.
 pub(super) enum FlatKind<'c> {
@@ -24,6 +27,10 @@ pub(super) enum FlatKind<'c> {
     /// 64-bit ints, whose dictionary page needs no decoding.
     Words(Bytes),
     Floats(FloatForm, Vec<f64>),
+    /// Rows use each entry often, so they are passed on as codes.
+    CodedStrings(Arc<Dictionary<&'c str>>),
+    /// The same. The entries need no conversion.
+    CodedInts(IntForm, Arc<Dictionary<i64>>),
 }
 
 impl FlatKind<'_> {
@@ -45,6 +52,28 @@ impl FlatKind<'_> {
             (Physical::DOUBLE, ..) => Self::Floats(FloatForm::Double, Vec::new()),
             _ => return None,
         })
+    }
+
+    /// `is_kept` says whether ints can be used without conversion.
+    fn into_coded(self, rows: usize, is_kept: impl Fn(&[i64]) -> bool) -> Self {
+        const MIN_USES: usize = 4;
+        let is_small = |entries: usize| (1..=rows / MIN_USES).contains(&entries);
+        match self {
+            Self::Strings(texts) if is_small(texts.len()) => {
+                Self::CodedStrings(Dictionary::of_texts(texts).into())
+            }
+            Self::Ints(form, ints) if is_small(ints.len()) && is_kept(&ints) => {
+                Self::CodedInts(form, Dictionary::new(ints).into())
+            }
+            Self::Words(ref page)
+                if let Some(ints) = as_words(page)
+                    && is_small(ints.len())
+                    && is_kept(ints) =>
+            {
+                Self::CodedInts(IntForm::Int64, Dictionary::new(ints.to_vec()).into())
+            }
+            other => other,
+        }
     }
 }
 
@@ -80,7 +109,9 @@ impl<'c> FlatReader<'c> {
                 {
                     kind = FlatKind::Words(buf);
                 }
-                FlatKind::Words(_) => return None,
+                FlatKind::Words(_) | FlatKind::CodedStrings(_) | FlatKind::CodedInts(..) => {
+                    return None;
+                }
                 FlatKind::Strings(dictionary) => read_strings(&mut buf, count, arena, dictionary)?,
                 FlatKind::Ints(form, dictionary) => form.read(&mut buf, count, dictionary)?,
                 FlatKind::Floats(form, dictionary) => form.read(&mut buf, count, dictionary)?,
@@ -94,6 +125,12 @@ impl<'c> FlatReader<'c> {
         Some(this)
     }
 
+    /// Passes on codes where that pays, in a column of `rows` rows. `is_kept` says whether ints can be used
+    /// without conversion.
+    pub fn with_codes(self, rows: usize, is_kept: impl Fn(&[i64]) -> bool) -> Self {
+        Self { kind: self.kind.into_coded(rows, is_kept), ..self }
+    }
+
     /// Reads the non-null values of the next `rows` rows. `definitions` then shows where the nulls are.
     pub fn read<'a>(
         &mut self,
@@ -105,23 +142,29 @@ impl<'c> FlatReader<'c> {
         'c: 'a,
     {
         let pages = &mut self.pages;
+        let strings =
+            |bytes: &mut Bytes, count, out: &mut _| read_strings(bytes, count, arena, out);
+        let ints = |form: IntForm| {
+            move |bytes: &mut Bytes, count, out: &mut _| form.read(bytes, count, out)
+        };
         Some(match &self.kind {
             FlatKind::Strings(dictionary) => {
-                Raw::Texts(pages.read(rows, definitions, dictionary, |bytes, count, out| {
-                    read_strings(bytes, count, arena, out)
-                })?)
+                Raw::Texts(Vector::shared(pages.read(rows, definitions, dictionary, strings)?))
+            }
+            FlatKind::CodedStrings(dictionary) => {
+                Raw::Texts(pages.read_coded(rows, definitions, dictionary, strings)?)
             }
             FlatKind::Ints(form, dictionary) => {
-                Raw::Ints(pages.read(rows, definitions, dictionary, |bytes, count, out| {
-                    form.read(bytes, count, out)
-                })?)
+                Raw::Ints(Vector::shared(pages.read(rows, definitions, dictionary, ints(*form))?))
             }
-            FlatKind::Words(dictionary) => Raw::Ints(pages.read(
-                rows,
-                definitions,
-                as_words(dictionary)?,
-                |bytes, count, out| IntForm::Int64.read(bytes, count, out),
-            )?),
+            FlatKind::Words(page) => {
+                let values =
+                    pages.read(rows, definitions, as_words(page)?, ints(IntForm::Int64))?;
+                Raw::Ints(Vector::shared(values))
+            }
+            FlatKind::CodedInts(form, dictionary) => {
+                Raw::Ints(pages.read_coded(rows, definitions, dictionary, ints(*form))?)
+            }
             FlatKind::Floats(form, dictionary) => {
                 Raw::Floats(pages.read(rows, definitions, dictionary, |bytes, count, out| {
                     form.read(bytes, count, out)
@@ -133,6 +176,19 @@ impl<'c> FlatReader<'c> {
 
 fn as_words(page: &[u8]) -> Option<&[i64]> {
     bytemuck::try_cast_slice(page).ok().filter(|_| cfg!(target_endian = "little"))
+}
+
+fn greatest(codes: &[u32]) -> u32 {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut greatest = 0;
+            for &code in codes {
+                greatest = greatest.max(code);
+            }
+            greatest
+        },
+    )
 }
 
 struct DataPages {
@@ -193,6 +249,30 @@ impl DataPages {
             rows -= step;
         }
         Some(values)
+    }
+
+    /// Gives codes if the rows lie in one page that has them.
+    fn read_coded<T: Copy + Default>(
+        &mut self,
+        rows: usize,
+        definitions: &mut Vec<i16>,
+        dictionary: &Arc<Dictionary<T>>,
+        read_plain: impl Fn(&mut Bytes, usize, &mut Vec<T>) -> Option<()>,
+    ) -> Option<Vector<T>> {
+        let entries = &dictionary.entries()[..dictionary.null_code() as usize];
+        while self.rows_left == 0 {
+            self.turn_page()?;
+        }
+        if rows > self.rows_left || matches!(self.values, PageValues::Plain(_)) {
+            return self.read(rows, definitions, entries, read_plain).map(Vector::shared);
+        }
+        let (count, mut codes) = (self.count_present(rows, definitions)?, Vec::new());
+        if let PageValues::Indices(indices) = &mut self.values {
+            indices.read(count, &mut codes)?;
+        }
+        self.rows_left -= rows;
+        let is_valid = (greatest(&codes) as usize) < entries.len();
+        is_valid.then(|| Vector::of_codes(dictionary.clone(), codes))
     }
 
     /// Appends the definition levels of the page's next `rows` rows, and returns how many are not null.

@@ -13,7 +13,7 @@ use super::flat::{FlatKind, FlatReader};
 use super::guard::corrupt;
 use super::logical::{LogicalKind, Raw};
 use super::pages::Pages;
-use crate::data::{Column, Failure, Values, rows_where};
+use crate::data::{Column, Failure, Values, Vector, rows_where};
 
 /// A batch of rows of a primitive column, in Parquet's representation.
 #[derive(Clone)]
@@ -62,6 +62,8 @@ impl<'c> LeafReader<'c> {
             }
             None => None,
         };
+        let is_kept = |ints: &[i64]| rebase.is_none() && logical.keeps(ints);
+        let flat = flat.map(|flat| flat.with_codes(chunk.num_values().max(0) as usize, is_kept));
         Ok(Self {
             source,
             chunk,
@@ -139,7 +141,7 @@ impl LeafRequest {
         reader: &mut ColumnReader,
         byte_arrays: &'a mut Vec<ByteArray>,
     ) -> ParquetResult<Raw<'a>> {
-        fn each_into<T: Into<U>, U>(values: Vec<T>) -> Vec<U> {
+        fn each_into<T: Into<U>, U, C: FromIterator<U>>(values: Vec<T>) -> C {
             values.into_iter().map(Into::into).collect()
         }
         use ColumnReader as Of;
@@ -148,7 +150,9 @@ impl LeafRequest {
             Of::Int32ColumnReader(reader) => {
                 return self.read(reader).map(each_into).map(Raw::Ints);
             }
-            Of::Int64ColumnReader(reader) => return self.read(reader).map(Raw::Ints),
+            Of::Int64ColumnReader(reader) => {
+                return self.read(reader).map(Vector::from).map(Raw::Ints);
+            }
             Of::Int96ColumnReader(reader) => return self.read(reader).map(Raw::Int96),
             Of::FloatColumnReader(reader) => {
                 return self.read(reader).map(each_into).map(Raw::Floats);
@@ -186,20 +190,30 @@ impl<'a> LeafBatch<'a> {
         let by_row = |failure: Failure| Failure { row: present[failure.row as usize], ..failure };
         failures.extend(self.failures.into_iter().map(by_row));
 
-        fn spread<T: Copy + Default>(values: Vec<T>, present: &[u32], rows: usize) -> Vec<T> {
-            let mut spread = vec![T::default(); rows];
-            present.iter().zip(values).for_each(|(&row, value)| spread[row as usize] = value);
-            spread
-        }
         let values = match self.values.values {
             Values::Unused => Values::Unused,
-            Values::Int(values) => Values::Int(spread(values, &present, rows)),
-            Values::Wide(values) => Values::Wide(spread(values, &present, rows)),
-            Values::Float(values) => Values::Float(spread(values, &present, rows)),
-            Values::Text(values) => Values::Text(spread(values, &present, rows)),
+            Values::Int(values) => Values::Int(spread_vector(&values, &present, rows)),
+            Values::Wide(values) => Values::Wide(spread(&values, 0, &present, rows)),
+            Values::Float(values) => Values::Float(spread(&values, 0.0, &present, rows)),
+            Values::Text(values) => Values::Text(spread_vector(&values, &present, rows)),
         };
         let mut column = Column::new(values, (0..rows).map(|row| !is_present(row)).collect());
         self.values.nulls.rows().for_each(|value| column.nulls.set(present[value] as usize));
         column
     }
+}
+
+/// Puts `values` in the rows that are `present`, and `blank` in the others.
+fn spread<T: Copy>(values: &[T], blank: T, present: &[u32], rows: usize) -> Vec<T> {
+    let mut spread = vec![blank; rows];
+    present.iter().zip(values).for_each(|(&row, &value)| spread[row as usize] = value);
+    spread
+}
+
+fn spread_vector<T: Copy + Default>(values: &Vector<T>, present: &[u32], rows: usize) -> Vector<T> {
+    let Some(coded) = values.coded() else {
+        return Vector::shared(spread(values, T::default(), present, rows));
+    };
+    let codes = spread(&coded.codes, coded.dictionary.null_code(), present, rows);
+    Vector::of_codes(coded.dictionary.clone(), codes)
 }

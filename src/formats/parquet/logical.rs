@@ -8,7 +8,9 @@ use parquet::schema::types::ColumnDescriptor;
 
 use crate::data::scalar::write_timestamp;
 use crate::data::simd::extremes;
-use crate::data::{Column, DATES, DAY, Failure, SECOND, Type, Value, Values, Zone, excerpt, json};
+use crate::data::{
+    Column, DATES, DAY, Failure, SECOND, Type, Value, Values, Vector, Zone, excerpt, json,
+};
 use crate::formats::stored::{TextArena, write_hex};
 
 /// The nanoseconds in a second.
@@ -20,12 +22,12 @@ const MAX_DECIMAL_DIGITS: i32 = 76;
 
 /// Values as they are stored in the file.
 pub(super) enum Raw<'a> {
-    Ints(Vec<i64>),
+    Ints(Vector<i64>),
     Int96(Vec<Int96>),
     Floats(Vec<f64>),
     Bytes(Vec<&'a [u8]>),
     /// Byte arrays that hold text and are known to be valid UTF-8.
-    Texts(Vec<&'a str>),
+    Texts(Vector<&'a str>),
 }
 
 /// A column's logical type. Time types carry their unit as ticks per second.
@@ -143,15 +145,20 @@ impl LogicalKind {
         match raw {
             Raw::Texts(texts) => Column::full(Values::Text(texts)),
             Raw::Floats(values) => Column::full(Values::Float(values)),
-            Raw::Ints(values) if self.keeps(&values) => Column::full(Values::Int(values)),
-            Raw::Ints(values) => self.each(values, failures, |raw| self.of_int(raw, &mut scratch)),
+            // Ints only come as codes if their whole dictionary is kept.
+            Raw::Ints(values) if values.coded().is_some() || self.keeps(&values) => {
+                Column::full(Values::Int(values))
+            }
+            Raw::Ints(values) => {
+                self.each(values.into_vec(), failures, |raw| self.of_int(raw, &mut scratch))
+            }
             Raw::Int96(values) => self.each(values, failures, |raw| of_int96(raw).map(Value::Wide)),
             Raw::Bytes(all) => self.each(all, failures, |raw| self.of_bytes(raw, &mut scratch)),
         }
     }
 
     /// Whether the integers can be used as a column of this type without conversion.
-    fn keeps(self, values: &[i64]) -> bool {
+    pub fn keeps(self, values: &[i64]) -> bool {
         // Each test holds for one range of values.
         let all = |holds: fn(i64) -> bool| {
             let (least, greatest) = extremes(values);

@@ -206,8 +206,14 @@ impl RowRange<'_> {
             let columns = selected.iter().zip(&mut readers);
             let stored = columns.map(|(one, readers)| one.read(readers, rows, self.zone, &arena));
             let stored: Vec<_> = guarded(self.file.input, || stored.collect())?;
-            let (bytes, max_bytes) = (text_bytes(&stored, 0..rows), self.limits.record_bytes);
-            let is_too_large = |&row: &usize| text_bytes(&stored, row..row + 1) > max_bytes;
+            let (bytes, max_bytes) = (
+                text_columns(&stored).map(Column::max_text_bytes).sum::<usize>(),
+                self.limits.record_bytes,
+            );
+            let is_too_large = |&row: &usize| {
+                text_columns(&stored).map(|it| it.text_bytes(row..row + 1)).sum::<usize>()
+                    > max_bytes
+            };
             if let Some(row) = (0..if bytes > max_bytes { rows } else { 0 }).find(is_too_large) {
                 return Err(self.limits.too_large(self.file.input, first + row as u64));
             }
@@ -251,9 +257,8 @@ impl RowRange<'_> {
     }
 }
 
-/// A record's size is measured as the size of its text values.
-fn text_bytes(stored: &[Stored<'_>], rows: Range<usize>) -> usize {
+/// A record's size is measured as the size of its text values, which are in these columns.
+fn text_columns<'s, 'a>(stored: &'s [Stored<'a>]) -> impl Iterator<Item = &'s Column<'a>> {
     let split = stored.iter().flat_map(|stored| &stored.split).flat_map(|split| &split.columns);
-    let columns = stored.iter().map(|stored| &stored.column).chain(split);
-    columns.map(|column| column.text_bytes(rows.clone())).sum()
+    stored.iter().map(|stored| &stored.column).chain(split)
 }

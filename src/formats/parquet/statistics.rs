@@ -146,9 +146,9 @@ fn raw_ends(statistics: &Statistics) -> Option<Raw<'_>> {
         Some(vec![(*statistics.min_opt()?).into(), (*statistics.max_opt()?).into()])
     }
     match statistics {
-        Statistics::Boolean(of) => both(of).map(Raw::Ints),
-        Statistics::Int32(of) => both(of).map(Raw::Ints),
-        Statistics::Int64(of) => both(of).map(Raw::Ints),
+        Statistics::Boolean(of) => both(of).map(|ints| Raw::Ints(ints.into())),
+        Statistics::Int32(of) => both(of).map(|ints| Raw::Ints(ints.into())),
+        Statistics::Int64(of) => both(of).map(|ints| Raw::Ints(ints.into())),
         Statistics::Float(of) => both(of).map(Raw::Floats),
         Statistics::Double(of) => both(of).map(Raw::Floats),
         Statistics::ByteArray(_) | Statistics::FixedLenByteArray(_) => {

@@ -80,7 +80,7 @@ fn full_row_groups_keep_their_order_whoever_encodes_them() {
         ParquetWriter::new(vec![Field::new("n", Type::Int)], Compression::UNCOMPRESSED, &Zone::UTC);
     let block = |number: i64| {
         let mut encoder = format.encoder();
-        encoder.push(&[&Column::full(Values::Int(vec![number; 140_000]))], 140_000).unwrap();
+        encoder.push(&[&Column::full(Values::Int(vec![number; 140_000].into()))], 140_000).unwrap();
         encoder.take().unwrap()
     };
     let (mut assembler, mut file) =
@@ -106,7 +106,8 @@ fn row_groups_follow_the_memory_and_not_the_blocks() {
             (format.encoder(), format.assembler(4 * 40, &std::env::temp_dir()));
         let mut file = Vec::new();
         for rows in [0.0, 1.0, 2.0, 3.0, 4.0].chunks(block_rows) {
-            let columns = [Values::Float(rows.to_vec()), Values::Text(vec!["a"; rows.len()])];
+            let columns =
+                [Values::Float(rows.to_vec()), Values::Text(vec!["a"; rows.len()].into())];
             encoder.push(&columns.map(Column::full).each_ref(), rows.len()).unwrap();
             file.extend(assembler.append(encoder.take().unwrap()).unwrap());
             if block_rows == 1 {

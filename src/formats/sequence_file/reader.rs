@@ -284,7 +284,7 @@ impl<'a> DecodedRecords<'a> {
             }
             failures.extend(invalid.map(|bytes| invalid_text(row, bytes)));
         }
-        Ok(Stored::new(Type::Json, Column::full(Values::Text(texts)), failures))
+        Ok(Stored::new(Type::Json, Column::full(Values::Text(texts.into())), failures))
     }
 
     fn mismatch(&self, row: usize, side: usize) -> crate::error::Error {

@@ -101,6 +101,7 @@ impl<'a> Stored<'a> {
 
 fn shortcut<'a>(values: &Values<'a>, from: &Type, to: &Type, may_cut: bool) -> Option<Values<'a>> {
     let unit = |ty: &Type| 10i64.pow(ty.scale().into());
+    let ints = |ints: Vec<i64>| Values::Int(ints.into());
     match (values, to) {
         (Values::Float(values), Type::Float) => {
             // Adding zero turns `-0.0` into `0.0`.
@@ -111,7 +112,7 @@ fn shortcut<'a>(values: &Values<'a>, from: &Type, to: &Type, may_cut: bool) -> O
                 ((micros, nanos), Type::Timestamp) => (micros, may_cut || nanos == 0),
                 ((micros, _), _) => (instant, NANOS_RANGE.contains(&micros)),
             };
-            each(values, convert).map(Values::Int)
+            each(values, convert).map(ints)
         }
         _ if *from == Type::TimestampNanos => None,
         _ if from == to => Some(values.clone()),
@@ -124,7 +125,7 @@ fn shortcut<'a>(values: &Values<'a>, from: &Type, to: &Type, may_cut: bool) -> O
             let factor = unit(to) / unit(from);
             let scaled =
                 |value: i64| (value.wrapping_mul(factor), value.checked_mul(factor).is_some());
-            each(values, scaled).map(Values::Int)
+            each(values, scaled).map(ints)
         }
         (Values::Float(values), Type::Int | Type::Decimal(_)) => {
             let (unit, usual) = (unit(to) as f64, -EXACT_DIGITS_LIMIT..EXACT_DIGITS_LIMIT);
@@ -132,7 +133,7 @@ fn shortcut<'a>(values: &Values<'a>, from: &Type, to: &Type, may_cut: bool) -> O
                 let units = (value * unit + 0.5f64.copysign(value)) as i64;
                 (units, usual.contains(&units) && units as f64 / unit == value)
             };
-            each(values, in_units).map(Values::Int)
+            each(values, in_units).map(ints)
         }
         _ => None,
     }
@@ -174,7 +175,7 @@ mod tests {
             let units = random.i64(..) >> random.u32(..64);
             let stored = Column::full(match from {
                 Type::Float => Values::Float(vec![units as f64 / 10f64.powi(random.i32(0..4))]),
-                _ => Values::Int(vec![units]),
+                _ => Values::Int(vec![units].into()),
             });
             let Some(values) = shortcut(&stored.values, from, to, true) else { continue };
             let mut text = Vec::new();

@@ -43,7 +43,7 @@ impl Chunk for Lines<'_, TextReader> {
         let mut first = 0;
         for ends in ends.chunks(self.reader.settings.limits.batch_rows) {
             let column = match self.reader.is_live {
-                true => Column::full(Values::Text(slice_lines(piece.as_str(), first, ends))),
+                true => Column::full(Values::Text(slice_lines(piece.as_str(), first, ends).into())),
                 false => Column::default(),
             };
             let after = |row: usize| next_line(&piece.bytes, ends[row] as usize);

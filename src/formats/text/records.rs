@@ -170,7 +170,7 @@ impl Chunk for RecordChunk<'_> {
                 )
             });
             let (column, span) =
-                (Column::full(Values::Text(texts)), |row: usize| records[row].bytes.clone());
+                (Column::full(Values::Text(texts.into())), |row: usize| records[row].bytes.clone());
             piece.push(vec![column], Vec::from_iter(failure), records.len(), span, sink)?;
             arena.reset();
         }

@@ -142,16 +142,8 @@ pub(crate) trait Accumulator: Default {
         false
     }
 
-    /// Adds each of `ints` to its one of a few `states` at once, and returns true, if that is quicker.
-    /// `heap_bytes` is kept up to date.
-    fn try_add_ints(
-        _states: &mut [Self],
-        _cells: &[u32],
-        _ints: &[i64],
-        _heap_bytes: &mut usize,
-    ) -> bool {
-        false
-    }
+    /// Adds the sum of `count` ints at once, if that is all that it needs of them.
+    const ADD_TOTAL: Option<fn(&mut Self, i64, i64)> = None;
 
     /// The maximum number of bytes that [`write`](Self::write) needs.
     fn max_bytes(&self) -> usize;
@@ -272,13 +264,6 @@ impl<S: Accumulator> PartialAggregator for Accumulators<'_, S> {
             .transpose()?
             .map(|rows| Vec::from_iter(rows.iter().map(|&row| cells[row as usize])));
         let cells = matching.as_deref().unwrap_or(cells);
-        if let Some(Column { values: Values::Int(ints), nulls }) =
-            self.entry.column().map(|at| &batch.columns[at])
-            && !nulls.any()
-            && S::try_add_ints(&mut self.states, cells, ints, &mut self.heap_bytes)
-        {
-            return Ok(());
-        }
         if size_of_val(&self.states[..]) <= CACHED_BYTES {
             self.add_all(batch, cells.iter().map(|&cell| (cell, None)));
         } else {
@@ -291,6 +276,18 @@ impl<S: Accumulator> PartialAggregator for Accumulators<'_, S> {
             );
         }
         Ok(())
+    }
+
+    fn takes_totals(&self) -> bool {
+        // A count of a field's values needs no sum, whatever the field's type.
+        S::ADD_TOTAL.is_some() && (self.entry.column().is_none() || size_of::<S::Input>() > 0)
+    }
+
+    fn add_totals(&mut self, totals: &mut dyn Iterator<Item = (i64, i64)>) {
+        let Some(add) = S::ADD_TOTAL else { return };
+        for (state, (sum, count)) in self.states.iter_mut().zip(totals) {
+            change(state, &mut self.heap_bytes, |state| add(state, sum, count));
+        }
     }
 
     fn add_sizes(&self, first: usize, sizes: &mut [usize]) {

@@ -135,6 +135,14 @@ pub(crate) trait PartialAggregator: FinalAggregator {
     /// Adds each record to its cell. `position` is the position of the first record.
     fn update(&mut self, cells: &[u32], batch: &Batch<'_>, position: Position) -> Result<()>;
 
+    /// Whether a cell's result follows from the count of its records and the sum of their ints.
+    fn takes_totals(&self) -> bool {
+        false
+    }
+
+    /// Adds such a sum and count to each of the first cells.
+    fn add_totals(&mut self, _totals: &mut dyn Iterator<Item = (i64, i64)>) {}
+
     /// Adds to `sizes` the maximum serialized size of each cell's accumulator, from cell `first` on.
     fn add_sizes(&self, first: usize, sizes: &mut [usize]);
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::aggregation::{Aggregation, PartialAggregator};
+use super::int_totals::{IntTotals, Partials};
 use super::lanes::{AggregationPlan, Lane, LaneKind};
 use super::quantiles::{QuantileHolder, QuantilePool};
 use crate::data::simd::vectorized;
@@ -15,6 +16,8 @@ use crate::tuning::Tuning;
 /// If nearly every run of records with equal keys had a new key during a trial, the hash table is bypassed
 /// for this multiple of the trial's length. Runs go straight to the sorter, and a longer trial follows.
 const BYPASS_TRIALS: usize = 16;
+/// With more cells than fit this, each has too few records to be worth totals of its own.
+const MAX_TOTALS_BYTES: usize = 4 << 20;
 
 /// One worker's partial aggregates.
 pub(crate) struct Combiner<'p> {
@@ -40,8 +43,8 @@ impl<'p> Combiner<'p> {
         let combiner =
             |number| LaneCombiner::new(plan, number, allowance / plan.count(), space.tuning);
         let counted = (0..plan.count()).filter(|&lane| plan.lanes[lane].counted_copy.is_some());
-        let totals = counted.map(|lane| LaneCombiner { is_for_totals: true, ..combiner(lane) });
-        let lanes = (0..plan.count()).map(combiner).chain(totals).collect();
+        let counts = counted.map(|lane| LaneCombiner { is_for_counts: true, ..combiner(lane) });
+        let lanes = (0..plan.count()).map(combiner).chain(counts).collect();
         let holders = (0..plan.count()).map(|lane| pool?.holder(lane)).collect();
         Self { plan, lanes, holders, allowance, memory: space.budget.reservation_beyond(256 << 10) }
     }
@@ -113,15 +116,16 @@ struct LaneCombiner<'p> {
     plan: &'p AggregationPlan,
     number: usize,
     lane: &'p Lane,
-    /// Percentiles count their values once more under a null, which sorts before them. Those totals
+    /// Percentiles count their values once more under a null, which sorts before them. Those counts
     /// have a table of their own, as they combine well even where the values do not.
-    is_for_totals: bool,
+    is_for_counts: bool,
     tuning: Tuning,
     /// About how much memory it may take.
     share: usize,
     encoder: RowEncoder<'p>,
     table: CellTable<'p>,
     partials: Vec<(&'p Aggregation, Box<dyn PartialAggregator + 'p>)>,
+    totals: IntTotals,
     cells: Vec<u32>,
     /// The number of runs added to the table.
     taken: usize,
@@ -135,16 +139,20 @@ struct LaneCombiner<'p> {
 impl<'p> LaneCombiner<'p> {
     fn new(plan: &'p AggregationPlan, number: usize, share: usize, tuning: Tuning) -> Self {
         let lane = &plan.lanes[number];
+        let partials = new_partials(plan, lane);
+        let takes_totals = lane.kind == LaneKind::Partial && !tuning.plain;
+        let totals_bytes = if takes_totals { (share / 4).min(MAX_TOTALS_BYTES) } else { 0 };
         Self {
             plan,
             number,
             lane,
-            is_for_totals: false,
+            is_for_counts: false,
             tuning,
             share,
             encoder: RowEncoder::new(&lane.layout),
             table: CellTable::new(&lane.layout, share, &tuning),
-            partials: new_partials(plan, lane),
+            totals: IntTotals::new(&partials, totals_bytes),
+            partials,
             cells: Vec::new(),
             taken: 0,
             trial: tuning.trial_records(),
@@ -155,6 +163,7 @@ impl<'p> LaneCombiner<'p> {
 
     fn memory(&self) -> usize {
         self.table.memory()
+            + self.totals.memory()
             + self.partials.iter().map(|(_, partial)| partial.memory()).sum::<usize>()
     }
 
@@ -173,7 +182,7 @@ impl<'p> LaneCombiner<'p> {
             return self.partial(&batch.columns, batch, position, out);
         };
         let mut keys = batch.columns[..copy].to_vec();
-        keys.push(match self.is_for_totals {
+        keys.push(match self.is_for_counts {
             true => Column::repeat(&Type::Int, Value::Null, batch.len()),
             false => batch.columns[column].clone(),
         });
@@ -191,7 +200,10 @@ impl<'p> LaneCombiner<'p> {
             return self.pass_by(keys, batch, position, out);
         }
         self.table.assign(keys, batch.len(), &mut self.cells);
-        self.update(self.table.len(), batch, position)?;
+        self.resize(self.table.len());
+        let has_totals =
+            self.totals.try_update(self.table.len(), &self.cells, batch, &mut self.partials);
+        self.update(batch, position, has_totals)?;
         self.taken += count_runs(&self.cells);
         let is_due = !self.was_evaluated && self.taken >= self.trial;
         self.was_evaluated |= is_due;
@@ -221,18 +233,24 @@ impl<'p> LaneCombiner<'p> {
             }
         };
         self.bypass = self.bypass.saturating_sub(count);
-        self.update(count, batch, position)?;
+        self.resize(count);
+        self.update(batch, position, false)?;
         let sizes = self.state_sizes(0, count);
         let states = |slots: &mut Slots<'_>| write_states(&self.partials, 0, slots);
         out.add(|rows| self.encoder.encode_with(&keys, sizes, position, rows, states))?;
-        self.partials.iter_mut().for_each(|(_, partial)| partial.resize(0));
+        self.resize(0);
         Ok(())
     }
 
-    fn update(&mut self, cell_count: usize, batch: &Batch<'_>, position: Position) -> Result<()> {
-        for (entry, partial) in &mut self.partials {
-            partial.resize(cell_count);
+    fn resize(&mut self, cells: usize) {
+        self.partials.iter_mut().for_each(|(_, partial)| partial.resize(cells));
+    }
+
+    /// `has_totals` says that the totals have taken the batch.
+    fn update(&mut self, batch: &Batch<'_>, position: Position, has_totals: bool) -> Result<()> {
+        for (index, (entry, partial)) in self.partials.iter_mut().enumerate() {
             match entry.filter.as_ref().filter(|_| self.lane.is_main()) {
+                _ if has_totals && self.totals.covers(index) => {}
                 Some(filter) => {
                     let rows = entry.matching(filter, batch)?;
                     let cells: Vec<_> = rows.iter().map(|&row| self.cells[row as usize]).collect();
@@ -250,6 +268,7 @@ impl<'p> LaneCombiner<'p> {
 
     /// Sends the table's cells to the sorter, and starts afresh.
     fn flush(&mut self, out: &mut SortBuffer<'_>) -> Result<()> {
+        self.totals.settle(&mut self.partials);
         let batch_rows = self.tuning.batch_rows;
         for first in (0..self.table.len()).step_by(batch_rows) {
             let cells = first..self.table.len().min(first + batch_rows);
@@ -300,10 +319,6 @@ fn new_partials<'p>(
     entries.iter().map(|&index| (&plan.entries[index], plan.partial_aggregator(index))).collect()
 }
 
-fn write_states(
-    partials: &[(&Aggregation, Box<dyn PartialAggregator + '_>)],
-    first: usize,
-    slots: &mut Slots<'_>,
-) {
+fn write_states(partials: &Partials<'_>, first: usize, slots: &mut Slots<'_>) {
     partials.iter().for_each(|(_, partial)| partial.write(first, slots));
 }

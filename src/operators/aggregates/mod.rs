@@ -28,6 +28,7 @@ mod fold;
 mod formula;
 mod functions;
 mod gathered;
+mod int_totals;
 mod lane_reducer;
 mod lanes;
 mod operands;

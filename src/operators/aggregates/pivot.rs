@@ -146,7 +146,7 @@ impl PivotIndex {
             nulls.set(row);
         }
         failures.extend(found.into_iter().map(|failure| Failure { is_fatal: true, ..failure }));
-        Column::new(Values::Int(columns), nulls)
+        Column::new(Values::Int(columns.into()), nulls)
     }
 
     #[cold]

@@ -64,7 +64,7 @@ impl HeldColumn {
                 Self::Texts { joined: String::new(), bounds: vec![0], nulls: Nulls::default() }
             }
             Values::Float(_) => Self::Numbers(Column::full(Values::Float(Vec::new()))),
-            _ => Self::Numbers(Column::full(Values::Int(Vec::new()))),
+            _ => Self::Numbers(Column::full(Values::Int(Vec::new().into()))),
         }
     }
 

@@ -55,7 +55,7 @@ impl<'p> RunningMap<'p> {
             let map = [b"{", &members.join(&b',')[..], b"}"].concat();
             maps.push(&*arena.alloc_str(str::from_utf8(&map).expect("JSON is written as UTF-8")));
         }
-        Ok(Column::full(Values::Text(maps)))
+        Ok(Column::full(Values::Text(maps.into())))
     }
 
     /// Adds a batch of one record to the cell of its value of `by`.

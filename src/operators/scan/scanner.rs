@@ -62,7 +62,7 @@ impl EntryState<'_> {
         arena: &'a Bump,
     ) -> Result<Column<'a>> {
         Ok(match self {
-            Self::RowNumber => Column::full(Values::Int(numbers.to_vec())),
+            Self::RowNumber => Column::full(Values::Int(numbers.to_vec().into())),
             Self::Rank(peers, rank) => {
                 let ranks = peers.starts(rows).into_iter().zip(numbers).map(|(is_new, &number)| {
                     *rank = if is_new { number } else { *rank };

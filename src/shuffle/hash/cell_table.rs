@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::dense::{DenseCells, UNKNOWN};
-use super::group_table::GroupTable;
+use super::dense::DenseCells;
+use super::group_table::{GroupTable, UNKNOWN};
 use crate::data::{Column, EqualRuns, Value, Values, gather, rows_where};
 use crate::shuffle::row::{Position, RowEncoder, RowLayout, Rows, Slots};
 use crate::tuning::Tuning;
@@ -131,7 +131,7 @@ impl<'p> CellTable<'p> {
             );
         };
         let mut columns = vec![Column::default(); column];
-        columns.push(Column::full(Values::Text(Vec::with_capacity(keys.len()))));
+        columns.push(Column::full(Values::Text(Vec::with_capacity(keys.len()).into())));
         keys.for_each(|key| {
             columns[column].push(str::from_utf8(key).map_or(Value::Null, Value::Text))
         });

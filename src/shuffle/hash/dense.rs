@@ -4,13 +4,10 @@
 //! A key's place in the array is a number with one digit for each column: 0 for null, and otherwise the
 //! distance from the column's least value, plus one. Texts count as their numbers in order of appearance.
 
-use std::borrow::Cow;
-
-use super::group_table::GroupTable;
+use super::group_table::{GroupTable, UNKNOWN};
 use crate::data::simd::{extremes, vectorized};
-use crate::data::{Column, Values};
+use crate::data::{Column, Nulls, Values};
 
-pub(super) const UNKNOWN: u32 = u32::MAX;
 /// The array is emptied whenever a column's range grows, so that is allowed only so often.
 const MAX_RESTARTS: usize = 24;
 
@@ -56,22 +53,12 @@ impl DenseCells {
         self.cover(numbers.iter().map(|(_, range)| *range))?;
         let mut places = vec![0u32; rows];
         for ((axis, column), (numbers, _)) in self.axes.iter().zip(columns).zip(&numbers) {
-            let (radix, least) =
-                (radix(axis.range) as u32, axis.range.map_or(0, |(least, _)| least));
-            let zero = (least as u32).wrapping_sub(1);
-            let digit = |number: i64| (number as u32).wrapping_sub(zero);
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (place, &number) in places.iter_mut().zip(&numbers[..]) {
-                        *place = (*place * radix).wrapping_add(digit(number));
-                    }
-                },
-            );
-            column
-                .nulls
-                .rows()
-                .for_each(|row| places[row] = places[row].wrapping_sub(digit(numbers[row])));
+            match numbers {
+                Numbers::Ints(ints) => axis.append_digits(ints, &column.nulls, &mut places),
+                Numbers::OfTexts(numbers) => {
+                    axis.append_digits(numbers, &column.nulls, &mut places)
+                }
+            }
         }
         Some(places)
     }
@@ -105,24 +92,44 @@ impl DenseCells {
     }
 }
 
-/// A number for each row, and the range of those that are not null.
-type Numbers<'c> = (Cow<'c, [i64]>, Option<(i64, i64)>);
+/// A number for each row.
+enum Numbers<'c> {
+    Ints(&'c [i64]),
+    OfTexts(Vec<u32>),
+}
 
 impl Axis {
-    fn numbers<'c>(&mut self, column: &'c Column<'_>) -> Option<Numbers<'c>> {
+    /// Also returns the range of those that are not null.
+    fn numbers<'c>(&mut self, column: &'c Column<'_>) -> Option<(Numbers<'c>, Option<(i64, i64)>)> {
         let (numbers, (least, greatest)) = match &column.values {
             Values::Int(ints) if column.nulls.any() => {
                 let present = (0..ints.len()).filter(|&row| !column.nulls.get(row));
-                (ints.into(), extremes(&Vec::from_iter(present.map(|row| ints[row]))))
+                (Numbers::Ints(ints), extremes(&Vec::from_iter(present.map(|row| ints[row]))))
             }
-            Values::Int(ints) => (ints.into(), extremes(ints)),
+            Values::Int(ints) => (Numbers::Ints(ints), extremes(ints)),
             Values::Text(_) => {
                 let (table, mut numbers) = (self.texts.get_or_insert_default(), Vec::new());
                 table.assign_texts(column, &mut numbers);
-                (numbers.into_iter().map(i64::from).collect(), (0, table.len() as i64 - 1))
+                (Numbers::OfTexts(numbers), (0, table.len() as i64 - 1))
             }
             Values::Wide(_) | Values::Float(_) | Values::Unused => return None,
         };
         Some((numbers, (least <= greatest).then_some((least, greatest))))
+    }
+
+    fn append_digits<N: Copy + Into<i64>>(&self, numbers: &[N], nulls: &Nulls, places: &mut [u32]) {
+        let (radix, least) = (radix(self.range) as u32, self.range.map_or(0, |(least, _)| least));
+        let zero = (least as u32).wrapping_sub(1);
+        let digit = move |number: N| (number.into() as u32).wrapping_sub(zero);
+        let all = &mut *places;
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (place, &number) in all.iter_mut().zip(numbers) {
+                    *place = (*place * radix).wrapping_add(digit(number));
+                }
+            },
+        );
+        nulls.rows().for_each(|row| places[row] = places[row].wrapping_sub(digit(numbers[row])));
     }
 }

@@ -9,11 +9,13 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 
 use super::digest::Digest;
-use crate::data::{Column, TextDictionary, gather, starts_with};
+use crate::data::{Column, DictionaryId, TextDictionary, Values, gather, rows_where, starts_with};
 use crate::shuffle::prefetch::prefetch;
 
 /// Stands for null among keys that are text. It is not UTF-8.
 const NULL_TEXT: &[u8] = b"\xFF";
+/// Stands for a group that has not been looked up yet.
+pub(super) const UNKNOWN: u32 = u32::MAX;
 const FIRST_SLOTS: usize = 1 << 8;
 /// A table with fewer slots than this is kept nearly empty, since a collision costs a mispredicted branch.
 const SPARSE_SLOTS: usize = 1 << 17;
@@ -30,6 +32,8 @@ pub(crate) struct GroupTable {
     digests: Vec<Digest>,
     long_keys: Vec<u8>,
     hasher: Hasher,
+    /// The latest dictionary, and for each of its codes the group or [`UNKNOWN`].
+    by_code: (DictionaryId, Vec<u32>),
 }
 
 #[derive(Debug, Clone)]
@@ -58,7 +62,8 @@ impl Default for GroupTable {
         let for_long_keys = RandomState::default();
         let seeds = [for_long_keys.hash_one(0), for_long_keys.hash_one(1)];
         let hasher = Hasher { for_long_keys, seeds };
-        Self { slots: vec![0; FIRST_SLOTS], digests: Vec::new(), long_keys: Vec::new(), hasher }
+        let (digests, long_keys, by_code) = Default::default();
+        Self { slots: vec![0; FIRST_SLOTS], digests, long_keys, hasher, by_code }
     }
 }
 
@@ -79,6 +84,7 @@ impl GroupTable {
         size_of_val(&self.slots[..])
             + self.digests.capacity() * size_of::<Digest>()
             + self.long_keys.capacity()
+            + size_of_val(&self.by_code.1[..])
     }
 
     /// Replaces the contents of `groups` with the group number of each item's key.
@@ -111,7 +117,24 @@ impl GroupTable {
 
     /// The same for the texts of a column. A null's key is not UTF-8.
     pub fn assign_texts(&mut self, column: &Column<'_>, groups: &mut Vec<u32>) {
-        if let Some(TextDictionary { entries, indices }) = TextDictionary::of(column) {
+        if let Values::Text(texts) = &column.values
+            && let Some(coded) = texts.coded()
+        {
+            let (dictionary, codes) = (&coded.dictionary, column.nulls.in_codes(coded));
+            if self.by_code.0 != dictionary.id {
+                self.by_code = (dictionary.id.clone(), vec![UNKNOWN; dictionary.entries().len()]);
+            }
+            groups.clear();
+            gather(&self.by_code.1, &codes, groups).expect("each code has an entry");
+            if groups.contains(&UNKNOWN) {
+                let rows = rows_where(groups.iter().map(|&group| group == UNKNOWN));
+                let mut found = Vec::new();
+                self.assign_each_text(&column.take(&rows), &mut found);
+                for (row, group) in rows.into_iter().map(|row| row as usize).zip(found) {
+                    (groups[row], self.by_code.1[codes[row] as usize]) = (group, group);
+                }
+            }
+        } else if let Some(TextDictionary { entries, indices }) = TextDictionary::of(column) {
             let mut of_entries = Vec::new();
             self.assign_each_text(&entries, &mut of_entries);
             groups.clear();

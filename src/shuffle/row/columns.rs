@@ -155,7 +155,7 @@ impl ColumnCodec {
         match self.form {
             ColumnEncoding::Int => {
                 let (values, nulls) = rows.collect(|reader| reader.int() ^ flip);
-                Column::new(Values::Int(values), nulls)
+                Column::new(Values::Int(values.into()), nulls)
             }
             ColumnEncoding::Float => {
                 let (values, nulls) =

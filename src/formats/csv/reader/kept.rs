@@ -72,9 +72,9 @@ impl KeptCells {
             let build = |is_original: bool| match cell {
                 _ if !live[usize::from(is_original)] => Column::default(),
                 None => Column::repeat(&Type::String, Value::Null, rows.len()),
-                Some(cell) if is_original => {
-                    Column::full(Values::Text(originals(grid, text, rows.clone(), cell, arena)))
-                }
+                Some(cell) if is_original => Column::full(Values::Text(
+                    originals(grid, text, rows.clone(), cell, arena).into(),
+                )),
                 Some(cell) => with_nulls(grid.column(text, rows.clone(), cell, arena)),
             };
             [false, true].map(build)

@@ -99,7 +99,7 @@ impl CsvReader {
             true => cells.iter().map(|cell| cell.is_empty()).collect(),
             false => Nulls::default(),
         };
-        Column::new(Values::Text(cells), nulls)
+        Column::new(Values::Text(cells.into()), nulls)
     }
 }
 

@@ -36,6 +36,8 @@ impl Accumulator for Count {
         self.0 += 1;
     }
 
+    const ADD_TOTAL: Option<fn(&mut Self, i64, i64)> = Some(|state, _, count| state.0 += count);
+
     fn max_bytes(&self) -> usize {
         INT_BYTES
     }

@@ -5,9 +5,8 @@ use std::num::NonZeroU64;
 
 use num_bigint::BigInt;
 
-use crate::data::simd::extremes;
 use crate::data::{Type, Value};
-use crate::operators::aggregates::accumulator::{Accumulator, change, finite};
+use crate::operators::aggregates::accumulator::{Accumulator, finite};
 use crate::operators::aggregates::aggregation::AggregateFunction;
 use crate::operators::aggregates::definition::{AggregateDef, Argument};
 use crate::operators::aggregates::exact::{ExactSum, Term, big_ratio, ratio};
@@ -127,36 +126,8 @@ impl<const IS_MEAN: bool> Accumulator for IntegerSum<IS_MEAN> {
         self.try_add_sum(value, 1)
     }
 
-    /// Small ints cannot overflow within a batch, and leave the top of a word free to count them. So each
-    /// takes one addition.
-    fn try_add_ints(
-        states: &mut [Self],
-        cells: &[u32],
-        ints: &[i64],
-        heap_bytes: &mut usize,
-    ) -> bool {
-        const SUM_BITS: u32 = 52;
-        const MAX_ROWS: usize = (1 << (u64::BITS - SUM_BITS)) - 1;
-        const SMALL: i64 = (1 << (SUM_BITS - 1)) / (MAX_ROWS as i64 + 1);
-        if states.len() > (ints.len() / 8).min(256) || ints.len() > MAX_ROWS {
-            return false;
-        }
-        let (least, greatest) = extremes(ints);
-        if least <= -SMALL || greatest >= SMALL {
-            return false;
-        }
-        let mut totals = [0u64; 256];
-        for (&cell, &int) in cells.iter().zip(ints) {
-            let total = &mut totals[usize::from(cell as u8)];
-            *total = total.wrapping_add_signed(int + (1 << SUM_BITS));
-        }
-        for (state, total) in states.iter_mut().zip(totals) {
-            let count = total.wrapping_add(1 << (SUM_BITS - 1)) >> SUM_BITS;
-            let sum = total.wrapping_sub(count << SUM_BITS) as i64;
-            change(state, heap_bytes, |state| state.add_sum(sum.into(), count as i64));
-        }
-        true
-    }
+    const ADD_TOTAL: Option<fn(&mut Self, i64, i64)> =
+        Some(|state, sum, count| state.add_sum(sum.into(), count));
 
     fn max_bytes(&self) -> usize {
         if matches!(self, Self::Narrow { .. }) { 2 * INT_BYTES } else { WIDE_BYTES + 2 * INT_BYTES }
@@ -335,29 +306,5 @@ impl<const IS_MEAN: bool> Accumulator for FloatSum<IS_MEAN> {
             Self::Near { .. } => 0,
             Self::Far(far) => size_of_val(&**far) + 16 + far.0.heap_bytes(),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn adding_a_batch_at_once_gives_what_adding_each_int_does() {
-        let (mut random, mut taken) = (fastrand::Rng::with_seed(8), 0);
-        for _ in 0..300 {
-            let (rows, cells) = ([24, 4095, 4096][random.usize(..3)], random.u32(1..4));
-            let edge = (1 << random.u32(37..41)) - 1;
-            let choices = [[edge, edge], [-edge, -edge], [-edge, 3]][random.usize(..3)];
-            let ints: Vec<i64> = (0..rows).map(|_| choices[random.usize(..2)]).collect();
-            let cells: Vec<_> = (0..rows).map(|_| random.u32(..cells)).collect();
-            let [mut at_once, mut each]: [[IntegerSum<true>; 3]; 2] = Default::default();
-            if IntegerSum::try_add_ints(&mut at_once, &cells, &ints, &mut 0) {
-                cells.iter().zip(ints).for_each(|(&cell, int)| each[cell as usize].add(int.into()));
-                assert_eq!(format!("{at_once:?}"), format!("{each:?}"));
-                taken += 1;
-            }
-        }
-        assert!(taken > 100);
     }
 }

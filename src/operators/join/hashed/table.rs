@@ -201,7 +201,7 @@ impl HashTable {
 fn record_keys<'a>(join: &'a Join, batch: &Batch<'a>, arena: &'a Bump) -> Vec<Column<'a>> {
     let narrowed = |key: Column<'a>| {
         let Values::Wide(wides) = &key.values else { return key };
-        let mut narrow = Column::full(Values::Int(Vec::with_capacity(wides.len())));
+        let mut narrow = Column::full(Values::Int(Vec::with_capacity(wides.len()).into()));
         for (row, &wide) in wides.iter().enumerate() {
             let fitting = i64::try_from(wide).ok().filter(|_| !key.nulls.get(row));
             narrow.push(fitting.map_or(Value::Null, Value::Int));

@@ -131,7 +131,7 @@ impl Kernel for RegexKernel<'_> {
                 }
             }
         }
-        let column = |(texts, nulls)| Column::new(Values::Text(texts), nulls);
+        let column = |(texts, nulls): (Vec<_>, _)| Column::new(Values::Text(texts.into()), nulls);
         let written = columns.into_iter().map(column).collect();
         next.push_written(batch, &step.projection, written, failures, step.on_error)
     }

@@ -236,7 +236,7 @@ impl Kernel for SplitKernel<'_> {
         }
         let mut built = built.into_iter();
         let column = |&wanted: &bool| match wanted.then(|| built.next()).flatten() {
-            Some((_, texts)) => Column::new(Values::Text(texts), nulls.clone()),
+            Some((_, texts)) => Column::new(Values::Text(texts.into()), nulls.clone()),
             None => Column::default(),
         };
         let written = step.projection.wanted().iter().map(column).collect();

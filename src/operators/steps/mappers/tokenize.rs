@@ -160,9 +160,9 @@ impl Kernel for Tokenizer<'_> {
         let step = self.step;
         let mut numbering = ItemNumbering::default();
         let mut emit = |Tokens { parents, texts }: Tokens<'_>| {
-            let mut written = vec![Column::full(Values::Text(texts))];
+            let mut written = vec![Column::full(Values::Text(texts.into()))];
             if step.projection.wanted().get(POSITION) == Some(&true) {
-                written.push(Column::full(Values::Int(numbering.number(&parents))));
+                written.push(Column::full(Values::Int(numbering.number(&parents).into())));
             }
             next.push(step.projection.multiply(&batch, parents, written))
         };
