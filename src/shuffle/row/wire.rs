@@ -10,6 +10,8 @@
 //! A descending value has all its bits flipped. Readers and writers move whole words, so their
 //! buffers end in [`PADDING`](self::PADDING).
 
+use crate::data::simd::first_of;
+
 /// The maximum encoded size of an `i64`.
 pub(crate) const INT_BYTES: usize = 9;
 /// The maximum encoded size of an `i128`.
@@ -182,7 +184,8 @@ impl<'a> RowReader<'a> {
     /// Appends a text's UTF-8.
     #[inline]
     pub fn text(&mut self, flip: u64, out: &mut Vec<u8>) {
-        loop {
+        const SHORT_WORDS: usize = 3;
+        for _ in 0..SHORT_WORDS {
             let word = u64::from_le_bytes(array(self.bytes, self.at)) ^ flip;
             let plain = word.wrapping_sub(TEXT_SHIFT);
             out.extend_from_slice(&plain.to_le_bytes());
@@ -196,6 +199,19 @@ impl<'a> RowReader<'a> {
             }
             self.at += 8;
         }
+        self.long_text(flip as u8, out);
+    }
+
+    #[inline(never)]
+    fn long_text(&mut self, flip: u8, out: &mut Vec<u8>) {
+        const LANES: usize = 16;
+        let end = first_of::<1, false>(self.bytes, self.at, [TEXT_END ^ flip]);
+        let length = out.len() + end - self.at;
+        let lanes = self.bytes[self.at..].as_chunks::<LANES>().0;
+        let plain = |lanes: &[u8; LANES]| lanes.map(|byte| (byte ^ flip).wrapping_sub(2));
+        out.extend(lanes[..(end - self.at).div_ceil(LANES)].iter().flat_map(plain));
+        out.truncate(length);
+        self.at = end + 1;
     }
 }
 

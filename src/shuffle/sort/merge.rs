@@ -78,10 +78,11 @@ fn merge_at_once(
     let stop = UpperBound::new(window.upper);
     let max_weight =
         if space.tuning.force_spill { 4 * space.tuning.sort_bytes } else { space.worker_bytes() };
-    for cursor in cursors {
+    for at in 0..cursors.len() {
+        cursors.get(at + 1).inspect(|next| next.prefetch());
         let mut has_more = true;
         while has_more {
-            has_more = cursor.copy_some(&stop, rows)?;
+            has_more = cursors[at].copy_some(&stop, rows)?;
             // Rows with equal keys are already in order, however many there are.
             if window.has_one_key && rows.weight() >= space.tuning.sort_bytes {
                 flush(rows)?;

@@ -1,10 +1,11 @@
 //! Sorts rows by their keys.
 //!
-//! Each row is represented by one word: the first bits in which the keys differ, then the row's number.
+//! Each row is represented by one word: the first of the bits in which any keys differ, then the row's number.
 //! The words are radix-sorted, and each range of tied words gets new words from further into its keys.
 
 use std::ops::Range;
 
+use crate::data::simd::vectorized;
 use crate::shuffle::row::{RowSlice, RowSpan};
 
 /// Up to this many tied rows are sorted by comparing their keys.
@@ -15,6 +16,8 @@ const FEW_WORDS: usize = 384;
 const MANY_WORDS: usize = 1 << 16;
 const DIGIT_BITS: u32 = 11;
 const DIGIT_VALUES: usize = 1 << DIGIT_BITS;
+/// With more ties than this for each word, a further digit costs less than sorting the ties.
+const MAX_TIES: f64 = 0.25;
 
 #[derive(Debug, Default)]
 pub(super) struct RadixSort {
@@ -54,7 +57,7 @@ impl RadixSort {
         &mut self,
         rows: RowSlice<'_>,
         stretch: Range<usize>,
-        depth: usize,
+        mut depth: usize,
         tied: &mut Vec<(Range<usize>, usize)>,
     ) {
         let row_mask = self.row_mask;
@@ -64,33 +67,95 @@ impl RadixSort {
             return words.sort_unstable_by_key(|&word| rows.key(span(word)));
         }
 
-        let first = key_word(rows.bytes, span(words[0]), depth);
-        let mut differing = 0;
-        for (loaded, &word) in spare.iter_mut().zip(&*words) {
-            *loaded = key_word(rows.bytes, span(word), depth);
+        let (mut shortest, mut longest) = (u32::MAX, 0);
+        for word in words.iter_mut() {
+            *word &= row_mask;
+            let length = span(*word).key_len;
+            (shortest, longest) = (shortest.min(length), longest.max(length));
+        }
+        let room = row_mask.leading_zeros();
+        let mut packer = Packer { words, loaded: spare, room, used: 0 };
+        let mut has_room = true;
+        while has_room && depth < longest as usize {
+            let differing = packer.load(|word| key_word(rows.bytes, span(word), depth));
+            if differing == 0 && packer.used == 0 {
+                depth += 8;
+                let tails = packer.words.iter();
+                let tails = tails.map(|&word| rows.key(span(word)).get(depth..).unwrap_or(&[]));
+                let shared = tails.reduce(|shared, tail| &shared[..shared_length(shared, tail)]);
+                depth += shared.map_or(0, <[u8]>::len);
+                continue;
+            }
+            let left_out = packer.pack(differing);
+            depth += left_out.leading_zeros() as usize / 8;
+            has_room = differing != 0 && packer.used + 8 <= room;
+        }
+        // Keys may still differ in trailing zeros, which look like the end of a key.
+        let is_whole = depth >= longest as usize
+            && (shortest == longest || {
+                let differing = packer.load(|word| span(word).key_len.into());
+                packer.pack(differing) == 0
+            });
+        let used = packer.used;
+        sort_words(words, spare, u64::BITS - used);
+
+        if !is_whole {
+            for_each_tie(words, !row_mask, |tie| {
+                tied.push((stretch.start + tie.start..stretch.start + tie.end, depth));
+            });
+        }
+    }
+}
+
+/// Fills words from the top with the bits in which rows differ. Of a decimal digit, that is only half.
+struct Packer<'w> {
+    words: &'w mut [u64],
+    loaded: &'w mut [u64],
+    /// How many bits of a word it may fill, and has filled.
+    room: u32,
+    used: u32,
+}
+
+impl Packer<'_> {
+    /// Loads a number for each word, and returns the bits in which they differ.
+    #[inline]
+    fn load(&mut self, number: impl Fn(u64) -> u64) -> u64 {
+        let (first, mut differing) = (number(self.words[0]), 0);
+        for (loaded, &word) in self.loaded.iter_mut().zip(&*self.words) {
+            *loaded = number(word);
             differing |= *loaded ^ first;
         }
-        if differing == 0 {
-            let depth = depth + 8;
-            if words.iter().all(|&word| span(word).key_len as usize <= depth) {
-                // The keys can now differ only in trailing zeros, which look like the end of a key.
-                return words.sort_unstable_by_key(|&word| span(word).key_len);
-            }
-            let tails = words.iter().map(|&word| rows.key(span(word)).get(depth..).unwrap_or(&[]));
-            let shared = tails.reduce(|shared, tail| &shared[..shared_length(shared, tail)]);
-            return tied.push((stretch, depth + shared.map_or(0, <[u8]>::len)));
-        }
+        differing
+    }
 
-        let agreeing_bits = differing.leading_zeros();
-        for (word, &loaded) in words.iter_mut().zip(&*spare) {
-            *word = (loaded << agreeing_bits) & !row_mask | *word & row_mask;
+    /// Appends these `bits` of the loaded numbers. Returns those that did not fit.
+    fn pack(&mut self, mut bits: u64) -> u64 {
+        /// So many words stay in the nearest cache from one field to the next.
+        const BLOCK: usize = 512;
+        // For each run of bits: how far it moves up and then down, and where it ends up.
+        let (mut fields, mut count) = ([(0, 0, 0); 32], 0);
+        while bits != 0 && self.used < self.room {
+            let from = bits.leading_zeros();
+            let width = (bits << from).leading_ones().min(self.room - self.used);
+            let mask = !(u64::MAX >> width);
+            fields[count] = (from, self.used, mask >> self.used);
+            bits &= !(mask >> from);
+            (count, self.used) = (count + 1, self.used + width);
         }
-        sort_words(words, spare);
-
-        let depth = depth + ((agreeing_bits + row_mask.leading_zeros()) as usize / 8).min(8);
-        for_each_tie(words, !row_mask, |_, tie| {
-            tied.push((stretch.start + tie.start..stretch.start + tie.end, depth));
-        });
+        let (words, loaded, fields) = (&mut *self.words, &*self.loaded, &fields[..count]);
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (words, loaded) in words.chunks_mut(BLOCK).zip(loaded.chunks(BLOCK)) {
+                    for &(from, to, mask) in fields {
+                        for (word, loaded) in words.iter_mut().zip(loaded) {
+                            *word |= loaded << from >> to & mask;
+                        }
+                    }
+                }
+            },
+        );
+        bits
     }
 }
 
@@ -112,7 +177,7 @@ pub(super) fn shared_length(a: &[u8], b: &[u8]) -> usize {
 
 /// Visits each range of two or more sorted words that are equal under `mask`.
 #[inline]
-fn for_each_tie(words: &mut [u64], mask: u64, mut visit: impl FnMut(&mut [u64], Range<usize>)) {
+fn for_each_tie(words: &[u64], mask: u64, mut visit: impl FnMut(Range<usize>)) {
     let mut next = 1;
     while next < words.len() {
         let start = next - 1;
@@ -120,13 +185,14 @@ fn for_each_tie(words: &mut [u64], mask: u64, mut visit: impl FnMut(&mut [u64], 
             next += 1;
         }
         if next - start > 1 {
-            visit(&mut words[start..next], start..next);
+            visit(start..next);
         }
         next += 1;
     }
 }
 
-fn sort_words(words: &mut [u64], spare: &mut [u64]) {
+/// Sorts words by their bits from `lowest` up. Those below either agree or are ascending already.
+fn sort_words(words: &mut [u64], spare: &mut [u64], lowest: u32) {
     if words.len() < FEW_WORDS {
         return words.sort_unstable();
     }
@@ -134,45 +200,69 @@ fn sort_words(words: &mut [u64], spare: &mut [u64]) {
         return;
     }
     let differing = words.iter().fold(0, |bits, word| bits | (word ^ words[0]));
-    let bits = u64::BITS - differing.leading_zeros();
+    let bits = lowest..u64::BITS - differing.leading_zeros();
     if words.len() > MANY_WORDS {
-        split_words(words, spare, bits.saturating_sub(8));
-    } else {
-        sort_by_three_digits(words, spare, bits.saturating_sub(3 * DIGIT_BITS));
+        return split_words(words, spare, bits);
+    }
+    let sorted_from = sort_by_digits(words, spare, bits);
+    if sorted_from > lowest {
+        finish_ties(words, spare, u64::MAX << sorted_from, lowest);
     }
 }
 
-/// Splits by the byte at `shift`, above which all words agree, and sorts each part.
-fn split_words(words: &mut [u64], spare: &mut [u64], shift: u32) {
-    let byte = |word: u64| usize::from((word >> shift) as u8);
+/// Splits by the highest byte of `bits`, above which all words agree, and sorts each part.
+fn split_words(words: &mut [u64], spare: &mut [u64], bits: Range<u32>) {
+    let byte = |word: u64| usize::from((word >> bits.end.saturating_sub(8)) as u8);
     let mut ends = [0; 256];
     words.iter().for_each(|&word| ends[byte(word)] += 1);
     scatter(words, spare, &mut ends, byte);
     let mut start = 0;
     for end in ends.map(|end| end as usize) {
         words[start..end].copy_from_slice(&spare[start..end]);
-        sort_words(&mut words[start..end], &mut spare[start..end]);
+        sort_words(&mut words[start..end], &mut spare[start..end], bits.start);
         start = end;
     }
 }
 
-/// Sorts by the three digits from `shift` up, the lowest first, which takes no branch that
-/// depends on the data. That leaves few ties for the bits below.
-fn sort_by_three_digits(words: &mut [u64], spare: &mut [u64], shift: u32) {
-    let digit = |place: u32| {
-        move |word: u64| (word >> (shift + place * DIGIT_BITS)) as usize % DIGIT_VALUES
-    };
-    let [mut low, mut middle, mut high] = [[0; DIGIT_VALUES]; 3];
-    for (copy, &word) in spare.iter_mut().zip(&*words) {
-        *copy = word;
-        low[digit(0)(word)] += 1;
+/// Sorts by the highest two or three digits of `bits`, the lowest first, which takes no branch that depends
+/// on the data. Returns the lowest bit that it sorted by.
+fn sort_by_digits(words: &mut [u64], spare: &mut [u64], bits: Range<u32>) -> u32 {
+    let shifts = [1, 2, 3].map(|place| bits.end.saturating_sub(place * DIGIT_BITS).max(bits.start));
+    let digit = |place: usize| move |word: u64| (word >> shifts[place]) as usize % DIGIT_VALUES;
+    let [mut high, mut middle] = [[0; DIGIT_VALUES]; 2];
+    for &word in &*words {
+        high[digit(0)(word)] += 1;
         middle[digit(1)(word)] += 1;
-        high[digit(2)(word)] += 1;
     }
-    scatter(spare, words, &mut low, digit(0));
+    // How many other words each is likely to tie with, if the two digits are independent.
+    let count = words.len() as f64;
+    let chance = |counts: &[u32]| {
+        counts.iter().map(|&it| u64::from(it).pow(2)).sum::<u64>() as f64 / (count * count)
+    };
+    let is_enough = shifts[1] == bits.start || count * chance(&high) * chance(&middle) < MAX_TIES;
+    if !is_enough {
+        let mut low = [0; DIGIT_VALUES];
+        for (copy, &word) in spare.iter_mut().zip(&*words) {
+            *copy = word;
+            low[digit(2)(word)] += 1;
+        }
+        scatter(spare, words, &mut low, digit(2));
+    }
     scatter(words, spare, &mut middle, digit(1));
-    scatter(spare, words, &mut high, digit(2));
-    for_each_tie(words, u64::MAX << shift, |tie, range| sort_words(tie, &mut spare[range]));
+    scatter(spare, words, &mut high, digit(0));
+    shifts[if is_enough { 1 } else { 2 }]
+}
+
+/// Sorts words that are in order under `mask`. Equal keys are in order already, so they cost nothing.
+fn finish_ties(words: &mut [u64], spare: &mut [u64], mask: u64, lowest: u32) {
+    let mut done = 0;
+    while let Some(found) = words[done..].array_windows().position(|[one, next]| one > next) {
+        let at = done + found;
+        let ties = |word: &&u64| (**word ^ words[at]) & mask == 0;
+        let start = at - words[..at].iter().rev().take_while(ties).count();
+        done = at + words[at..].iter().take_while(ties).count();
+        sort_words(&mut words[start..done], &mut spare[start..done], lowest);
+    }
 }
 
 /// Stably copies words to their digits' buckets. `counts` become the ends of the buckets.

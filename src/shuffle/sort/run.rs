@@ -12,6 +12,7 @@ use super::radix::{key_word, shared_length};
 use super::spill::SpillFile;
 use crate::error::Result;
 use crate::shuffle::memory::{Reservation, Workspace};
+use crate::shuffle::prefetch::prefetch;
 use crate::shuffle::row::{PADDING, RowSlice, RowSpan, Rows};
 
 const LONG_LENGTHS: u8 = 0xFF;
@@ -351,6 +352,15 @@ impl<'r> RunCursor<'r> {
             }
         }
         Ok(())
+    }
+
+    /// Fetches the next rows of a run in memory. Each row's place depends on the row before, so their cache
+    /// misses would not overlap otherwise.
+    pub fn prefetch(&self) {
+        const BYTES: usize = 2 << 10;
+        for at in (self.unread.start..self.run.bytes.len()).take(BYTES).step_by(64) {
+            prefetch(&self.run.bytes, at);
+        }
     }
 
     /// Copies the remaining rows of one block that are before `stop`. Returns whether there may be more
