@@ -26,9 +26,10 @@ impl PartialEq for Digest {
 impl Digest {
     #[inline(always)]
     pub fn of(key: &[u8], hash_long_key: impl FnOnce(&[u8]) -> u64) -> Self {
-        let (bits, last) = match key.len() {
-            length @ ..=SHORT_KEY => (load_in_pieces(key), length as u8),
-            length => (u128::from(hash_long_key(key) >> 32 | (length as u64) << 32), LONG),
+        let (bits, last) = match (load_masked(key), key.len()) {
+            (Some(bits), length) => (bits, length as u8),
+            (None, length @ ..=SHORT_KEY) => (load_in_pieces(key), length as u8),
+            (None, length) => (u128::from(hash_long_key(key) >> 32 | (length as u64) << 32), LONG),
         };
         Self::new(bits, last)
     }
@@ -88,19 +89,61 @@ fn load_in_pieces(key: &[u8]) -> u128 {
         .unwrap_or_else(|| key.first().map_or(0, |&byte| byte.into()))
 }
 
+/// Does the same for nearly every short key, without branching on its length. Words in text vary in
+/// length, so such a branch would be mispredicted about half the time. The benchmark's `word-count` and
+/// `stations` gain about a tenth.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[allow(unsafe_code)]
+fn load_masked(key: &[u8]) -> Option<u128> {
+    const SMALLEST_PAGE: usize = 4096;
+    static MASKS: [u128; SHORT_KEY + 1] = {
+        let (mut masks, mut length) = ([0; _], 1);
+        while length <= SHORT_KEY {
+            masks[length] = masks[length - 1] << 8 | 0xFF;
+            length += 1;
+        }
+        masks
+    };
+    let start = key.as_ptr();
+    if !(1..=SHORT_KEY).contains(&key.len()) || start.addr() % SMALLEST_PAGE > SMALLEST_PAGE - 16 {
+        return None;
+    }
+    let (low, high): (u64, u64);
+    // SAFETY: the 16 bytes lie in the page of the key's first byte, so they can be read. Rust may
+    // not read past the key, but machine code may, and what it finds there is masked away.
+    unsafe {
+        std::arch::asm!(
+            "mov {low}, [{start}]",
+            "mov {high}, [{start} + 8]",
+            start = in(reg) start,
+            low = out(reg) low,
+            high = lateout(reg) high,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    Some((u128::from(low) | u128::from(high) << 64) & MASKS[key.len()])
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn load_masked(_: &[u8]) -> Option<u128> {
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_short_key_is_its_own_digest() {
-        let mut bytes = [0; SHORT_KEY];
+    fn a_short_key_is_its_own_digest_wherever_it_lies_in_a_page() {
+        let mut bytes = vec![0; 4096 + SHORT_KEY];
         fastrand::Rng::with_seed(1).fill(&mut bytes);
-        for length in 0..=SHORT_KEY {
-            let key = &bytes[..length];
+        for (start, length) in (0..4096).flat_map(|at| (0..=SHORT_KEY).map(move |n| (at, n))) {
+            let key = &bytes[start..start + length];
             let mut padded = [0; 16];
             padded[..length].copy_from_slice(key);
             assert_eq!(load_in_pieces(key), u128::from_le_bytes(padded));
+            assert!(load_masked(key).is_none_or(|bits| bits == u128::from_le_bytes(padded)));
             assert_eq!(Digest::of(key, |_| unreachable!()).key(&[]), key);
         }
     }

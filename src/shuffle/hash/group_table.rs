@@ -97,8 +97,11 @@ impl GroupTable {
         self.make_room(items.len());
         groups.resize(items.len(), 0);
         if self.len() > CACHED_GROUPS {
-            let strides = items.chunks(STRIDE).zip(groups.chunks_mut(STRIDE));
-            return strides.for_each(|(items, groups)| self.assign_in_passes(items, &key, groups));
+            let mut scratch = ([Digest::default(); STRIDE], [0; STRIDE]);
+            for (items, groups) in items.chunks(STRIDE).zip(groups.chunks_mut(STRIDE)) {
+                self.assign_in_passes(items, &key, groups, &mut scratch);
+            }
+            return;
         }
         // A loop that changes nothing in the table can keep all of it in registers.
         let (slots, known, hasher) = (&self.slots[..], &self.digests[..], self.hasher.clone());
@@ -160,25 +163,35 @@ impl GroupTable {
         items: &'k [T],
         key: impl Fn(&'k T) -> &'k [u8],
         groups: &mut [u32],
+        (digests, hashes): &mut ([Digest; STRIDE], [u32; STRIDE]),
     ) {
-        let (mut digests, mut hashes) = ([Digest::default(); STRIDE], [0; STRIDE]);
         let (slots, known, hasher) = (&self.slots[..], &self.digests[..], self.hasher.clone());
-        for ((item, digest), hash) in items.iter().zip(&mut digests).zip(&mut hashes) {
+        for ((item, digest), hash) in items.iter().zip(&mut *digests).zip(&mut *hashes) {
             *digest = hasher.digest(key(item));
             *hash = hasher.hash(*digest);
             prefetch(slots, *hash as usize & (slots.len() - 1));
         }
-        for (group, &hash) in groups.iter_mut().zip(&hashes) {
-            *group = likely_group(slots, hash);
+        // Most keys are in their home slot, which takes no branch to try.
+        let mask = slots.len() - 1;
+        for (group, &hash) in groups.iter_mut().zip(&*hashes) {
+            *group = (slots[hash as usize & mask] & mask as u32).wrapping_sub(1);
             prefetch(known, *group as usize);
         }
-        let (mut unsure, mut unsure_count) = ([0u8; STRIDE], 0);
-        for (row, (&group, digest)) in groups.iter().zip(&digests).enumerate() {
-            let is_sure = known.get(group as usize) == Some(digest);
-            unsure[unsure_count % STRIDE] = row as u8;
-            unsure_count += usize::from(!is_sure);
+        let (mut unsure, mut count) = ([0u8; STRIDE], 0);
+        for (row, (&group, digest)) in groups.iter().zip(&*digests).enumerate() {
+            unsure[count % STRIDE] = row as u8;
+            count += usize::from(known.get(group as usize) != Some(digest));
         }
-        let unsure = unsure[..unsure_count].iter().map(|&row| usize::from(row));
+        for row in unsure[..count].iter().map(|&row| usize::from(row)) {
+            groups[row] = likely_group(slots, hashes[row]);
+            prefetch(known, groups[row] as usize);
+        }
+        for at in 0..std::mem::take(&mut count) {
+            let row = usize::from(unsure[at]);
+            unsure[count % STRIDE] = row as u8;
+            count += usize::from(known.get(groups[row] as usize) != Some(&digests[row]));
+        }
+        let unsure = unsure[..count].iter().map(|&row| usize::from(row));
         let likely = unsure.clone().filter_map(|row| known.get(groups[row] as usize));
         for place in likely.filter(|digest| digest.is_long()).map(|digest| digest.place()) {
             prefetch(&self.long_keys, place.start);
