@@ -125,8 +125,7 @@ impl<'c> FlatReader<'c> {
         Some(this)
     }
 
-    /// Passes on codes where that pays, in a column of `rows` rows. `is_kept` says whether ints can be used
-    /// without conversion.
+    /// The column has `rows` rows.
     pub fn with_codes(self, rows: usize, is_kept: impl Fn(&[i64]) -> bool) -> Self {
         Self { kind: self.kind.into_coded(rows, is_kept), ..self }
     }

@@ -62,8 +62,6 @@ impl<'c> LeafReader<'c> {
             }
             None => None,
         };
-        let is_kept = |ints: &[i64]| rebase.is_none() && logical.keeps(ints);
-        let flat = flat.map(|flat| flat.with_codes(chunk.num_values().max(0) as usize, is_kept));
         Ok(Self {
             source,
             chunk,
@@ -74,6 +72,14 @@ impl<'c> LeafReader<'c> {
             general: None,
             byte_arrays: Vec::new(),
         })
+    }
+
+    /// Makes it pass on codes where that pays.
+    pub fn with_codes(mut self) -> Self {
+        let is_kept = |ints: &[i64]| self.rebase.is_none() && self.logical.keeps(ints);
+        let rows = self.chunk.num_values().max(0) as usize;
+        self.flat = self.flat.map(|flat| flat.with_codes(rows, is_kept));
+        self
     }
 
     pub fn read<'a>(&'a mut self, rows: usize, arena: &'a Bump) -> ParquetResult<LeafBatch<'a>> {

@@ -94,6 +94,7 @@ impl InputFormat for ParquetReader {
         let selected = self.fields.members.iter().map(|member| select(&file, member));
         let mut selected: Vec<_> = selected.collect::<Result<_>>()?;
         let limits = self.limits.within(room);
+        selected.iter_mut().for_each(|it| it.keeps_codes = !self.is_plain);
         if !self.is_plain && limits.record_bytes >= LeafFields::MIN_RECORD_BYTES {
             selected
                 .iter_mut()

@@ -33,6 +33,8 @@ pub(super) struct Selected {
     /// One for each of `leaves`, or none at all.
     nulls: Vec<NullValues>,
     leaf_fields: Option<LeafFields>,
+    /// Whether the values of a small dictionary are passed on as its codes.
+    pub keeps_codes: bool,
 }
 
 impl Selected {
@@ -237,13 +239,17 @@ impl RowRange<'_> {
             selected.leaves.iter().map(of_leaf).collect()
         };
         let sources: Vec<Vec<_>> = selected.iter().map(sources).collect();
-        let open = |(&(leaf, logical), source): (&(usize, LogicalKind), _)| {
+        let open = |one: &Selected, &(leaf, logical): &(usize, LogicalKind), source| {
             let chunk = group.column(leaf);
             let rebase = Rebase::of(self.file, chunk.column_descr());
-            LeafReader::open(source, chunk, (logical, rebase), self.range.start, arena)
+            let reader =
+                LeafReader::open(source, chunk, (logical, rebase), self.range.start, arena)?;
+            Ok(if one.keeps_codes { reader.with_codes() } else { reader })
         };
-        let columns = selected.iter().zip(sources);
-        columns.map(|(one, sources)| one.leaves.iter().zip(sources).map(open).collect()).collect()
+        let open_all = |(one, sources): (&Selected, Vec<_>)| {
+            one.leaves.iter().zip(sources).map(|(leaf, source)| open(one, leaf, source)).collect()
+        };
+        selected.iter().zip(sources).map(open_all).collect()
     }
 
     fn batch_rows(&self, selected: &[Selected]) -> usize {
