@@ -248,6 +248,16 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// Gives each of `rows`, which are not null, the next of `values`.
+    pub fn scatter(&mut self, rows: &[u32], values: &Self) {
+        for (at, &row) in rows.iter().enumerate() {
+            match values.get(at) {
+                Value::Null => self.set_null(row as usize),
+                value => self.values.set(row as usize, value),
+            }
+        }
+    }
+
     /// Makes a row null, whatever it held.
     pub fn set_null(&mut self, row: usize) {
         self.nulls.set(row);

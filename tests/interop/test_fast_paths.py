@@ -196,3 +196,17 @@ def test_others_read_large_columns_and_their_statistics(keyfold, tmp_path, codec
             assert statistics.min == min(values) and statistics.max >= max(values)
         elif values:
             assert (statistics.min, statistics.max) == (min(values), max(values)), name
+
+
+@pytest.mark.parametrize("options", [{}, {"delimiter": ";"}, {"nulls": ["7", "n/a"]}, {"escape": "-"}], ids=str)
+def test_csv_numbers_and_dates(keyfold, folder, options):
+    noise = random.Random(3)
+    odd = ["", " 5", '"12"', "n/a", "-", "-0", "1.", "25.000", "1e3", "9" * 20, "2024-02-29", "2026-02-30"]
+    fields = {name: FIELDS[name] for name in ("few", "sparse", "day", "price", "huge")} | {"x": "float"}
+    rows = [list(fields)]
+    for record in random_table(4, 2500).to_pylist():
+        record["x"] = record["price"]
+        cells = ["" if record[name] is None else str(record[name]) for name in fields]
+        rows.append([noise.choice(odd) if noise.random() < 0.02 else cell for cell in cells])
+    (folder / "in.csv").write_text("".join(options.get("delimiter", ",").join(row) + "\n" for row in rows))
+    assert_twins_agree(keyfold, folder, input={"paths": "in.csv", "format": "csv", "fields": fields} | options)

@@ -1,8 +1,8 @@
 //! Parses values from text and formats them as text, following the table of types in the manual.
 //!
 //! Parsing, in `parser`, has two tiers. `quick` is the fast path: it reads the common formats a machine word
-//! at a time and declines everything else. `number`, `amount`, `time` and `pattern` read every format, and
-//! `advice` explains why text was rejected. Formatting is in `write`.
+//! at a time and declines everything else, and `uniform` does so for many cells at once. `number`, `amount`,
+//! `time` and `pattern` read every format, and `advice` explains why text was rejected. Formatting is in `write`.
 
 mod advice;
 mod amount;
@@ -14,6 +14,7 @@ mod quick;
 mod tests;
 mod time;
 mod time_format;
+mod uniform;
 mod write;
 
 pub(crate) use advice::patterns_that_read;

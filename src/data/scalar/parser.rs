@@ -1,9 +1,12 @@
 //! Reads text as one type, a value or a column at a time.
 
+use std::ops::Range;
+
 use super::amount::Amount;
 use super::number::{ExtraDigits, Separators};
 use super::time_format::{TimeFormat, read_unix};
-use super::{ParseError, quick, time};
+use super::uniform::Shape;
+use super::{POWERS_OF_TEN, ParseError, quick, time};
 use crate::data::batch::Failure;
 use crate::data::column::{Column, Value, Values};
 use crate::data::json;
@@ -172,6 +175,52 @@ impl TextParser {
             }
         }
         Column::new(values, nulls)
+    }
+
+    /// The fast path for cells that are the `spans` of one text, if most are written alike. Also returns the
+    /// rows that it leaves for `parse_cells`. It takes only digits, `-`, `.` and `,`.
+    pub fn parse_spans(
+        &self,
+        text: &[u8],
+        spans: impl ExactSizeIterator<Item = Range<usize>> + Clone,
+    ) -> Option<(Values<'static>, Vec<u32>)> {
+        const SAMPLE: usize = 8;
+        let point = Some(self.separators.point()).filter(|point| b".,".contains(point))?;
+        let places_of =
+            |span: Range<usize>| text.get(span)?.iter().rev().position(|&byte| byte == point);
+        let places = || spans.clone().take(SAMPLE).filter_map(places_of).max().unwrap_or(0);
+        let places = match (&self.ty, &self.format) {
+            (Type::Int, _) | (Type::Date, TimeFormat::Standard) => 0,
+            (Type::Decimal(_) | Type::Float, _) => places(),
+            _ => return None,
+        };
+        // The zeros that a decimal lacks. With more, the product might overflow.
+        let zeros = match self.ty {
+            Type::Decimal(scale) => usize::from(scale).checked_sub(places).filter(|&it| it <= 3)?,
+            _ => 0,
+        };
+        let shape = match self.ty {
+            _ if places > Shape::MAX_PLACES => return None,
+            Type::Date => Shape::Date,
+            _ => Shape::Number { point, places },
+        };
+        let (_, declined) = shape.parse(text, spans.clone().take(SAMPLE));
+        if declined.len() == SAMPLE {
+            return None;
+        }
+        let (mut units, declined) = shape.parse(text, spans);
+        if self.ty == Type::Float {
+            // Both operands are exact, so the quotient is rounded once.
+            let one = POWERS_OF_TEN[places] as f64;
+            return Some((
+                Values::Float(units.iter().map(|&it| it as f64 / one).collect()),
+                declined,
+            ));
+        }
+        if zeros > 0 {
+            units.iter_mut().for_each(|units| *units *= POWERS_OF_TEN[zeros] as i64);
+        }
+        Some((Values::Int(units.into()), declined))
     }
 
     /// Returns an error message for a number like `25.000`, whose trailing zeros would be dropped silently

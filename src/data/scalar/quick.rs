@@ -141,13 +141,13 @@ fn short_word(text: &[u8]) -> u64 {
 
 /// Sets the top bit of each byte that is over 9. A non-ASCII byte may flag its neighbour too.
 #[inline(always)]
-fn non_digits(word: u64) -> u64 {
+pub(super) fn non_digits(word: u64) -> u64 {
     (word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080
 }
 
 /// Combines eight digits into one number: first in pairs, then in fours.
 #[inline(always)]
-fn word_value(word: u64) -> u64 {
+pub(super) fn word_value(word: u64) -> u64 {
     let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     fours.wrapping_mul(10_000 << 32 | 1) >> 32

@@ -66,6 +66,40 @@ fn columns_and_single_values_agree_with_the_general_reader() {
 }
 
 #[test]
+fn cells_that_are_parsed_in_place_agree_with_the_general_reader() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let german = parser(Type::Decimal(3)).with_separators(separators(",", Some(".")));
+    let types = [Type::Int, Type::Float, Type::Decimal(2), Type::Decimal(7), Type::Date];
+    for parser in types.map(parser).into_iter().chain([german]) {
+        let mut taken = 0;
+        for round in 0..64 {
+            let (mut text, mut spans) = (String::new(), Vec::new());
+            for _ in 0..random.usize(..300) {
+                let (ty, value) = match parser.ty() {
+                    Type::Date => (Type::Date, random.i64(DATES)),
+                    _ => (Type::Decimal(round % 9), random_int(&mut random) >> round),
+                };
+                let point = char::from(parser.separators.point()).to_string();
+                let cell = to_text(Value::Int(value), &ty, &Zone::UTC).replace('.', &point);
+                let start = text.len();
+                text += &if spans.len() < 8 { cell } else { damage(&mut random, cell) };
+                spans.push(start..text.len());
+                text += random.choice([";", "", "-", "1", "."]).unwrap();
+            }
+            let parsed = parser.parse_spans(text.as_bytes(), spans.iter().cloned());
+            let Some((values, declined)) = parsed else { continue };
+            let values = Column::full(values);
+            for row in (0..spans.len()).filter(|&row| !declined.contains(&(row as u32))) {
+                let cell = &text[spans[row].clone()];
+                assert_eq!(Ok(values.get(row)), parser.parse_any(cell), "{cell:?}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 300, "{taken} of {:?}", parser.ty());
+    }
+}
+
+#[test]
 fn numbers_are_written_as_the_standard_library_would_and_read_back() {
     let mut random = fastrand::Rng::with_seed(2);
     let edges = [0, 1, -1, 99_999_999, 100_000_000, 10i64.pow(16), i64::MIN, i64::MAX];

@@ -30,7 +30,7 @@ pub(crate) fn split_nanos(instant: i64) -> (i64, i64) {
 
 const DAYS_IN_400_YEARS: i64 = 146_097;
 /// The days from 0000-03-01 to 1970-01-01. Years that start in March have their leap day last.
-const EPOCH_FROM_MARCH: i64 = 719_468;
+pub(crate) const EPOCH_FROM_MARCH: i64 = 719_468;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Date {

@@ -168,6 +168,7 @@ fn csv_options(args: &CsvInputArgs, is_tsv: bool, binder: &mut Binder) -> Bound<
         skip_after_header: args.skip_after_header.as_deref().copied().unwrap_or(0),
         refuses_quoted_breaks: is_tsv && args.quote.is_none(),
         totals_row: args.totals_row.as_deref().copied(),
+        is_plain: binder.tuning.plain,
         ..CsvOptions::default()
     })
 }

@@ -245,6 +245,20 @@ impl<'l> Grid<'l> {
         self.layout.dialect
     }
 
+    /// Where one cell of each of `rows` lies. In a row that is too short, it ends before it starts.
+    pub fn spans(
+        &self,
+        rows: Range<usize>,
+        column: usize,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        let (stride, gap) = (self.stride, self.layout.dialect.delimiter.len());
+        let ends = self.ends[rows.start * stride..rows.end * stride].chunks_exact(stride);
+        ends.zip(&self.starts[rows]).map(move |(ends, &start)| match column {
+            0 => start as usize..ends[0] as usize,
+            _ => ends[column - 1] as usize + gap..ends[column] as usize,
+        })
+    }
+
     /// The text of one cell of each of `rows`. It is empty in a row that is too short.
     pub fn column<'t>(
         &self,
@@ -253,7 +267,23 @@ impl<'l> Grid<'l> {
         column: usize,
         arena: &'t Bump,
     ) -> Vec<&'t str> {
-        let mut cells = self.raw_column(text, rows, column);
+        self.unquoted(self.raw_column(text, rows, column), arena)
+    }
+
+    /// The same for some of the rows, counted from `first`.
+    pub fn some_cells<'t>(
+        &self,
+        text: &'t str,
+        (first, rows): (usize, &[u32]),
+        column: usize,
+        arena: &'t Bump,
+    ) -> Vec<&'t str> {
+        let rows = rows.iter().map(|&row| first + row as usize);
+        let spans = rows.flat_map(|row| self.spans(row..row + 1, column));
+        self.unquoted(self.slices(text, spans, column), arena)
+    }
+
+    fn unquoted<'t>(&self, mut cells: Vec<&'t str>, arena: &'t Bump) -> Vec<&'t str> {
         let dialect @ Dialect { quote, escape, .. } = self.dialect();
         if let Some(escape) = escape {
             let (is_mark, mut value) =
@@ -273,19 +303,17 @@ impl<'l> Grid<'l> {
 
     /// Like [`column`](Self::column), but a quoted cell keeps its quotes.
     pub fn raw_column<'t>(&self, text: &'t str, rows: Range<usize>, column: usize) -> Vec<&'t str> {
-        let cell = |start: usize, end: u32| text.get(start..end as usize).unwrap_or_default();
-        let dialect = self.layout.dialect;
-        let gap = dialect.delimiter.len();
-        let ends =
-            self.ends[rows.start * self.stride..rows.end * self.stride].chunks_exact(self.stride);
-        let mut cells: Vec<&str> = match column {
-            0 => ends
-                .zip(&self.starts[rows])
-                .map(|(ends, &start)| cell(start as usize, ends[0]))
-                .collect(),
-            _ => ends.map(|ends| cell(ends[column - 1] as usize + gap, ends[column])).collect(),
-        };
-        if dialect.skips_spaces && column > 0 {
+        self.slices(text, self.spans(rows, column), column)
+    }
+
+    fn slices<'t>(
+        &self,
+        text: &'t str,
+        spans: impl Iterator<Item = Range<usize>>,
+        column: usize,
+    ) -> Vec<&'t str> {
+        let mut cells: Vec<&str> = spans.map(|span| text.get(span).unwrap_or_default()).collect();
+        if self.layout.dialect.skips_spaces && column > 0 {
             cells.iter_mut().for_each(|cell| *cell = cell.trim_start_matches(' '));
         }
         cells

@@ -56,12 +56,24 @@ pub(crate) struct CsvReader {
 struct CsvField {
     declared: Declared,
     is_live: bool,
+    /// Whether a cell that looks like a value is one, so that it can be parsed where it lies.
+    is_parsed_in_place: bool,
 }
 
 impl CsvReader {
     pub fn new(text: TextSettings, options: CsvOptions, declared: Vec<Declared>) -> Self {
-        let fields = declared.into_iter().map(|declared| CsvField { declared, is_live: true });
-        Self { text, options, fields: fields.collect(), kept: None }
+        // A quoted cell has two quotes, so no quote can pass for a sign or a point. An escape can.
+        let is_ambiguous = options.escape.is_some_and(|escape| b"-.,".contains(&escape));
+        let field = |declared: Declared| {
+            let is_value = |text: &String| {
+                !matches!(declared.parser.try_parse(text), None | Some(Value::Null))
+            };
+            let is_parsed_in_place =
+                !(options.is_plain || is_ambiguous || options.nulls.iter().any(is_value));
+            CsvField { declared, is_live: true, is_parsed_in_place }
+        };
+        let fields = declared.into_iter().map(field).collect();
+        Self { text, options, fields, kept: None }
     }
 
     /// Reads past the header, if there is one.
@@ -220,15 +232,31 @@ impl CsvChunk<'_> {
             if !field.is_live && !field.declared.can_fail() {
                 return Column::default();
             }
-            let cells = match column {
-                Some(column) => reader.with_nulls(grid.column(text, rows.clone(), column, arena)),
-                None => Column::repeat(&Type::String, Value::Null, rows.len()),
-            };
             // In a semicolon-delimited file, a point is just as likely to be a thousands separator.
             let (declared, has_semicolons) =
                 (&field.declared, layout.dialect.delimiter.starts_with(';'));
-            let values =
-                declared.parser.parse_cells(&declared.field.name, cells, has_semicolons, failures);
+            let parse = |cells, failures: &mut _| {
+                declared.parser.parse_cells(&declared.field.name, cells, has_semicolons, failures)
+            };
+            let values = match column {
+                Some(column)
+                    if field.is_parsed_in_place
+                        && let Some((values, declined)) = declared
+                            .parser
+                            .parse_spans(text.as_bytes(), grid.spans(rows.clone(), column)) =>
+                {
+                    let (mut values, known) = (Column::full(values), failures.len());
+                    let cells = grid.some_cells(text, (rows.start, &declined), column, arena);
+                    values.scatter(&declined, &parse(reader.with_nulls(cells), failures));
+                    failures[known..].iter_mut().for_each(|it| it.row = declined[it.row as usize]);
+                    values
+                }
+                Some(column) => parse(
+                    reader.with_nulls(grid.column(text, rows.clone(), column, arena)),
+                    failures,
+                ),
+                None => parse(Column::repeat(&Type::String, Value::Null, rows.len()), failures),
+            };
             declared.check_required(&values, failures);
             values
         };

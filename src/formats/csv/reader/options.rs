@@ -22,6 +22,8 @@ pub(crate) struct CsvOptions {
     pub is_printed: bool,
     pub nulls: Vec<String>,
     pub totals_row: Option<TotalsRow>,
+    /// Whether every cell is sliced out before it is parsed.
+    pub is_plain: bool,
 }
 
 impl CsvOptions {

@@ -216,19 +216,35 @@ pub(super) fn after_last_row(text: &[u8], dialect: Dialect<'_>) -> (usize, bool)
         let last = index.ends.iter().rfind(|&&end| ends_row(text, end));
         return (last.map_or(0, |&end| next_line(text, end as usize)), index.quoting.is_open);
     };
-    let (quotes, after) = simd::scan(
-        text,
-        (Quotes::new(), 0),
-        #[inline(always)]
-        move |(quotes, after), block| {
-            let breaks = block.any_of([b'\n', b'\r']);
-            let separators = breaks | block.any_of([delimiter]);
-            let row_ends = breaks & !quotes.inside(block, block.any_of([quote]), separators);
-            let last = block.start + simd::BLOCK - row_ends.leading_zeros() as usize;
-            *after = std::hint::select_unpredictable(row_ends != 0, last, *after);
-        },
-    );
-    (after, quotes.is_inside != 0)
+    let scan_from = |start: usize| {
+        let (quotes, after) = simd::scan(
+            &text[start..],
+            (Quotes::new(), 0),
+            #[inline(always)]
+            move |(quotes, after), block| {
+                let breaks = block.any_of([b'\n', b'\r']);
+                let separators = breaks | block.any_of([delimiter]);
+                let row_ends = breaks & !quotes.inside(block, block.any_of([quote]), separators);
+                let last = start + block.start + simd::BLOCK - row_ends.leading_zeros() as usize;
+                *after = std::hint::select_unpredictable(row_ends != 0, last, *after);
+            },
+        );
+        (after, quotes.is_inside != 0)
+    };
+    let near_end = late_separator(text, delimiter, quote).map(scan_from);
+    near_end.filter(|&(after, _)| after > 0).unwrap_or_else(|| scan_from(0))
+}
+
+/// A delimiter or line end, not long before the last line, that is outside quotes whatever comes before it.
+///
+/// A quote that follows other text either closes a quoted cell, or is itself text in an unquoted one.
+fn late_separator(text: &[u8], delimiter: u8, quote: u8) -> Option<usize> {
+    const MAX_QUOTES: usize = 64;
+    let is_separator = |byte: u8| byte == delimiter || is_line_end(byte);
+    let lines = &text[..memchr::memrchr2(b'\n', b'\r', text)?];
+    let follows_text = |at: usize| at > 0 && text[at - 1] != quote && !is_separator(text[at - 1]);
+    let mut quotes = memchr::memrchr_iter(quote, lines).take(MAX_QUOTES);
+    quotes.find(|&at| follows_text(at) && is_separator(text[at + 1])).map(|at| at + 1)
 }
 
 /// Tracks the quoting state from one block to the next.
