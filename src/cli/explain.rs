@@ -6,7 +6,7 @@ use crate::plan::spec::Spec;
 use crate::plan::{ParamSource, PlanRequest};
 use crate::{plan, tools};
 
-/// Show a job's plan: each step with its fields, and how each stage runs.
+/// Show a job's plan: each step with its arguments and fields, and how each stage runs.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   keyfold explain job.yaml
@@ -27,5 +27,5 @@ pub(super) fn run(args: ExplainArgs) -> anyhow::Result<()> {
     };
     let compiled = plan::compile(&spec, &PlanRequest { params, ..PlanRequest::default() });
     compiled.plan.map_err(|diagnostics| spec.error(&diagnostics))?;
-    Ok(super::print(&tools::explain(&compiled.outline))?)
+    Ok(super::print(&tools::explain(&spec, &compiled.outline))?)
 }

@@ -1,14 +1,18 @@
 //! A job's plan, line by line.
 
+use super::arguments;
 use crate::data::Schema;
+use crate::plan::spec::{Spec, YamlTree};
 use crate::plan::{LineRole, Outline, OutlineBranch, OutlineLine};
 
-pub(crate) fn explain(outline: &Outline) -> String {
-    let mut text = String::from(if outline.params.is_empty() { "" } else { "params\n" });
-    for param in &outline.params {
-        text += &format!("  {}: {}\n", param.name, param.source.trim().replace('\n', " "));
-        text.extend(param.value.iter().map(|value| format!("      value: {value}\n")));
-    }
+/// The keys of a job that belong to none of its lines, and can change its result.
+const SETTINGS: [&str; 3] = ["timezone", "bad-records", "checks"];
+
+pub(crate) fn explain(Spec { tree, .. }: &Spec, outline: &Outline) -> String {
+    let settings = arguments::of_map(tree, YamlTree::ROOT, "  ", |key, _| SETTINGS.contains(&key));
+    let mut text = String::from(if settings.is_empty() { "" } else { "job\n" });
+    text.extend(settings.into_iter().map(|setting| setting + "\n"));
+    text += &explain_params(tree, outline);
     for OutlineBranch { branch, lines } in &outline.branches {
         for stage in lines.chunk_by(|a, b| a.stage == b.stage) {
             text += &match (branch.title(), stage[0].stage) {
@@ -16,7 +20,7 @@ pub(crate) fn explain(outline: &Outline) -> String {
                 (Some(title), 1) => format!("{title}\n"),
                 (Some(title), number) => format!("{title}, stage {number}\n"),
             };
-            stage.iter().for_each(|line| text += &explain_line(line));
+            stage.iter().for_each(|line| text += &explain_line(tree, line));
         }
     }
     text
@@ -30,8 +34,26 @@ pub(super) fn heading(line: &OutlineLine) -> String {
     }
 }
 
-fn explain_line(line: &OutlineLine) -> String {
+fn explain_params(tree: &YamlTree, outline: &Outline) -> String {
+    let params = tree.get(YamlTree::ROOT, "params").map_or(&[][..], |params| tree.entries(params));
+    let mut text = String::from(if params.is_empty() { "" } else { "params\n" });
+    for &(name, args) in params {
+        let name = tree.text(name).unwrap_or_default();
+        let Some(computed) = outline.params.iter().find(|param| param.name == name) else {
+            text += &format!("  {name} = {}\n", arguments::flow(tree, args));
+            continue;
+        };
+        text += &format!("  {name}: {}\n", computed.source.trim().replace('\n', " "));
+        let others = arguments::of_map(tree, args, "      ", |key, _| key != "value");
+        text.extend(others.into_iter().map(|argument| argument + "\n"));
+        text.extend(computed.value.iter().map(|value| format!("      value: {value}\n")));
+    }
+    text
+}
+
+fn explain_line(tree: &YamlTree, line: &OutlineLine) -> String {
     let mut text = format!("  {}\n", heading(line));
+    text.extend(arguments::of_line(tree, line).iter().map(|it| format!("      {it}\n")));
     // A key only orders the records.
     if line.role != LineRole::Key {
         text += &format!("      fields: {}\n", list_fields(&line.schema));

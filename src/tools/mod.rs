@@ -1,5 +1,6 @@
 //! Tools for writing jobs: validation, tests, `explain`, `preview`, `init` and the language server.
 
+mod arguments;
 mod explain;
 mod find;
 mod findings;

@@ -133,7 +133,7 @@ impl YamlTree {
     }
 
     /// The items of a list, or else the node itself, as a `List` reads it.
-    pub(super) fn one_or_more(&self, place: Place) -> Vec<Place> {
+    pub fn one_or_more(&self, place: Place) -> Vec<Place> {
         match self.content(place) {
             Content::List(items) => items.clone(),
             _ => vec![place],
