@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, json};
 
-use super::{Report, html, prometheus};
+use super::{Report, StepFlow, html, prometheus};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ReportForm {
@@ -55,11 +55,22 @@ fn render_json(report: &Report) -> String {
     let error = report.error.as_ref();
     let counters: Map<_, _> =
         report.counters().map(|(name, value)| (name.to_owned(), value.into())).collect();
+    let step = |step: &StepFlow| {
+        json!({
+            "branch": step.branch.title(),
+            "stage": step.stage,
+            "step": step.name,
+            "detail": step.detail,
+            "records_in": step.records_in,
+            "records_out": step.records_out,
+        })
+    };
     let document = json!({
         "status": report.status(),
         "error": error.map(|error| json!({"code": error.code(), "message": error.to_string()})),
         "counters": counters,
         "seconds": report.seconds,
+        "steps": Vec::from_iter(report.steps.iter().map(step)),
     });
     format!("{document:#}\n")
 }
