@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::allow_exec::AllowExec;
 use crate::job::RunOptions;
+use crate::plan::PlanRequest;
 use crate::plan::spec::Spec;
 use crate::tools;
 use crate::tools::PreviewSize;
@@ -13,7 +14,8 @@ use crate::tools::PreviewSize;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   keyfold preview job.yaml
-  keyfold preview job.yaml --input huge.csv.gz --rows 20 --sample 100000")]
+  keyfold preview job.yaml --input huge.csv.gz --rows 20 --sample 100000
+  keyfold preview job.yaml --where \"shop = 'north'\"")]
 pub(super) struct PreviewArgs {
     /// The job file.
     spec: PathBuf,
@@ -26,6 +28,9 @@ pub(super) struct PreviewArgs {
     /// Set a param. Repeatable.
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = super::name_and_value)]
     params: Vec<(String, String)>,
+    /// Read only the records for which this expression over the input's fields is true.
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    condition: Option<String>,
     /// How many records to show after each step.
     #[arg(long, value_name = "N", default_value_t = 5)]
     rows: usize,
@@ -43,7 +48,7 @@ pub(super) fn run(args: PreviewArgs) -> anyhow::Result<()> {
     options = args.inputs.into_iter().fold(options, RunOptions::input);
     options = args.tables.into_iter().fold(options, |it, (name, path)| it.table(name, path));
     options = args.params.into_iter().fold(options, |it, (name, value)| it.param(name, value));
-    let request = options.request(&spec)?;
+    let request = PlanRequest { condition: args.condition, ..options.request(&spec)? };
     let sample = PreviewSize { records: args.sample.get(), rows: args.rows };
     Ok(tools::preview(&spec, &request, sample, args.allow_exec.is_given(), super::print)?)
 }

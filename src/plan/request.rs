@@ -16,6 +16,8 @@ pub(crate) struct PlanRequest {
     pub inputs: Vec<(Option<String>, PathPattern)>,
     pub tables: Vec<(String, PathPattern)>,
     pub outputs: Vec<(Option<String>, Location)>,
+    /// For a preview: a further `where` of the inputs.
+    pub condition: Option<String>,
     /// Whether existing outputs are replaced, even if the job does not say so.
     pub overwrite: bool,
     pub tuning: Tuning,

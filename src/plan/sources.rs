@@ -7,7 +7,8 @@ use super::spec::{Content, Document, NamedInputArgs, RecordArgs, TableArgs, Yaml
 use super::stage::{Stage, bind_map, bind_stages};
 use super::{kept_union, literal};
 use crate::bind::{
-    Binder, Bound, Declared, Entries, Located, Locator, Merged, Place, Recovered, section,
+    Binder, Bound, Declared, Diagnostic, Entries, Located, Locator, Merged, Place, Recovered,
+    section,
 };
 use crate::data::{Field, Origin, OwnedValue, Schema};
 use crate::formats::FileColumn;
@@ -204,12 +205,11 @@ pub(super) fn bind_inputs(
     };
     let all = match (&document.input.0, named) {
         (Some(args), None) => {
-            let (line, input) = bind_files(args, given(None), tables, binder);
+            let (mut line, input) = bind_files(args, given(None), tables, binder);
             let chain = Chain::empty(line.schema.clone());
-            return (
-                line,
-                vec![BoundInput { branch: Branch::Trunk, input, chain, alignment: None }],
-            );
+            let mut input = BoundInput { branch: Branch::Trunk, input, chain, alignment: None };
+            narrow(request, [(&mut input, &mut line)], binder);
+            return (line, vec![input]);
         }
         (None, None) => return (unknown(Place::default()), Vec::new()),
         (Some(args), Some(all)) => {
@@ -238,6 +238,8 @@ pub(super) fn bind_inputs(
         named_schemas.push((name, kept_union::name_hidden_fields(chain.output(), name)));
         inputs.push(BoundInput { branch, input, chain, alignment: None });
     }
+    let named = outline.branches.iter_mut().filter(|it| matches!(it.branch, Branch::Input(_)));
+    narrow(request, inputs.iter_mut().zip(named.map(|it| &mut it.lines[0])), binder);
     kept_union::merge(&mut union, &named_schemas, binder);
     if binder.diagnostics.is_empty() {
         for (input, (_, own)) in inputs.iter_mut().zip(named_schemas) {
@@ -247,6 +249,35 @@ pub(super) fn bind_inputs(
     }
     let detail = all.names().join(", ");
     (OutlineLine::new(1, LineRole::Input, "inputs", all.place, detail, union), inputs)
+}
+
+/// Applies `--where`. An input that lacks its fields gives no records, but one has to have them.
+fn narrow<'i>(
+    request: &PlanRequest,
+    inputs: impl IntoIterator<Item = (&'i mut BoundInput, &'i mut OutlineLine)>,
+    binder: &mut Binder,
+) {
+    let Some(condition) = request.condition.as_ref().filter(|_| binder.diagnostics.is_empty())
+    else {
+        return;
+    };
+    let (mut mistakes, mut fits_any) = (None, false);
+    for (BoundInput { input, .. }, line) in inputs {
+        let Ok(input) = input else { continue };
+        let mut narrow =
+            |condition, binder: &mut _| input.narrow(condition, &line.schema, line.place, binder);
+        if narrow(condition, binder).is_ok() {
+            fits_any = true;
+        } else {
+            mistakes.get_or_insert(std::mem::take(&mut binder.diagnostics));
+            narrow("false", binder).ok();
+        }
+        line.detail = input.describe();
+    }
+    for mistake in mistakes.filter(|_| !fits_any).unwrap_or_default() {
+        let message = format!("in `--where`: {}", mistake.message);
+        binder.report(Diagnostic { within: None, message, ..mistake });
+    }
 }
 
 /// Adds the fields of the input `name` to those of the `earlier` inputs.

@@ -16,7 +16,7 @@ use std::path::Path;
 use self::args::OtherFieldsArg;
 use self::condition::Condition;
 use self::extra_fields::ExtraFields;
-use crate::bind::{Binder, Bound, Located, Reported};
+use crate::bind::{Binder, Bound, Located, Place, Reported};
 use crate::data::Schema;
 use crate::error::{Code, Error, Result};
 use crate::expr::{Expr, ValueRange};
@@ -92,6 +92,25 @@ impl Input {
             })
         });
         (schema, input)
+    }
+
+    /// Leaves out the records, of `schema`, for which `condition` is not true as well. Mistakes in it are
+    /// reported at `place`.
+    pub fn narrow(
+        &mut self,
+        condition: &str,
+        schema: &Schema,
+        place: Place,
+        binder: &mut Binder,
+    ) -> Bound<()> {
+        let mut bind = |value| Expr::bind_condition(&Located { value, place }, schema, binder);
+        let mut expr = bind(condition.to_owned())?;
+        if let Some(own) = &self.condition {
+            // The line breaks end any comment.
+            expr = bind(format!("({}\n) and ({condition}\n)", own.expr.source()))?;
+        }
+        self.condition = Some(Condition::new(expr, schema));
+        Ok(())
     }
 
     /// An input that is handed its files.
