@@ -51,6 +51,9 @@ fn show(suite: &Suite) {
         Ok(verdicts) => verdicts,
         Err(mistakes) => return print_note(&format!("{mistakes}\n")),
     };
+    if verdicts.is_empty() {
+        print_note(&format!("none    {}: it has no tests", suite.file));
+    }
     for verdict in verdicts {
         if verdict.differences.is_empty() {
             print_note(&format!("ok      {}: {}", suite.file, verdict.name));

@@ -231,6 +231,10 @@ fn holds(found: &Json, wanted: &Json) -> bool {
         (Json::Object(found), Json::Object(wanted)) => wanted
             .iter()
             .all(|(key, wanted)| found.get(key).is_some_and(|found| holds(found, wanted))),
+        (Json::Array(found), Json::Array(wanted)) => {
+            found.len() == wanted.len()
+                && found.iter().zip(wanted).all(|(found, wanted)| holds(found, wanted))
+        }
         _ => found == wanted,
     }
 }

@@ -1,4 +1,5 @@
-//! Valid means runnable: a job with a random change is refused by `validate`, or else it runs.
+//! Valid means runnable: a job with a random change is refused by `validate`, or else it runs. If it
+//! then writes other bytes, `explain` shows the change.
 
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -162,12 +163,27 @@ fn try_example(
     let all = with_data_and_libraries();
     mutants.iter().for_each(|(name, text)| all.write(name, text));
     let invalid = invalid_files(&all);
-    let run = |(_, text): &(String, String)| {
+    let run_job = |text: &str| {
         let scratch = with_data_and_libraries();
         scratch.write("job.yaml", text);
         let outcome = scratch.run("run job.yaml --quiet");
-        let ran = matches!(outcome.exit, Some(0 | 1 | 4 | 5));
-        let fault = if ran { refusal(schema, text) } else { Some(outcome.to_string()) };
+        let mut files = files_below(&scratch.path(""));
+        files.remove("job.yaml");
+        let written = (outcome.exit, outcome.stdout.clone(), files);
+        (outcome, written, scratch)
+    };
+    let explain = |scratch: &Scratch| scratch.run("explain job.yaml").success().text();
+    let (_, original, scratch) = run_job(&serde_yaml::to_string(&job).unwrap());
+    let explained = explain(&scratch);
+    let run = |(_, text): &(String, String)| {
+        let (outcome, written, scratch) = run_job(text);
+        let fault = if !matches!(outcome.exit, Some(0 | 1 | 4 | 5)) {
+            Some(outcome.to_string())
+        } else if written != original && explain(&scratch) == explained {
+            Some("has another result, but `explain` does not show why".to_owned())
+        } else {
+            refusal(schema, text)
+        };
         fault.map(|fault| format!("a mutant of {example}:\n{text}{fault}"))
     };
     mutants.iter().filter(|(name, _)| !invalid.contains(name)).map(run).collect()

@@ -6,16 +6,20 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::bind::{Entries, Located, ShortOr};
+use crate::bind::{Entries, List, Located, ShortOr};
 
-/// A test that `keyfold test` runs through the real engine. It needs `input`, `inputs` or `records`, and
-/// at least one expectation. It uses no files, environment variables or `checks`.
+/// A test that `keyfold test` runs through the real engine. It needs `input`, `inputs`, `input-file` or
+/// `records`, and at least one expectation. It uses no environment variables or `checks`, and no files but
+/// those that it names.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(rename = "Test", extend(
-    "oneOf" = [{"required": ["input"]}, {"required": ["inputs"]}, {"required": ["records"]}],
+    "oneOf" = [
+        {"required": ["input"]}, {"required": ["inputs"]},
+        {"required": ["input-file"]}, {"required": ["records"]}
+    ],
     "anyOf" = [
-        {"required": ["expect"]}, {"required": ["expect-text"]},
+        {"required": ["expect"]}, {"required": ["expect-text"]}, {"required": ["expect-file"]},
         {"required": ["counters"]}, {"required": ["error"]}
     ]
 ))]
@@ -27,8 +31,11 @@ pub(crate) struct TestArgs {
     /// For a job with `inputs`: what `input` would give, for each by name. An input that is left out
     /// has no files.
     pub inputs: Option<Entries<InputText>>,
-    /// For a job with `outputs`: the one to run. `expect` and `expect-text` need it if there are
-    /// several. Default: all.
+    /// Local files to read in place of the input's `paths`, relative to the job. For a job with `inputs`, a
+    /// map from their names to such paths.
+    pub input_file: Option<Located<ShortOr<Paths, Entries<Paths>>>>,
+    /// For a job with `outputs`: the one to run. `expect`, `expect-text` and `expect-file` need it if there
+    /// are several. Default: all.
     pub output: Option<Located<String>>,
     /// Records that enter after the first `map`, as they would reach a reducer. A field that is
     /// left out is null.
@@ -46,11 +53,15 @@ pub(crate) struct TestArgs {
     pub expect: Option<Located<Vec<RecordArgs>>>,
     /// The exact text of the output, before compression and as a single part.
     pub expect_text: Option<Located<String>>,
+    /// A local file, relative to the job, that holds what `expect-text` would. It may be compressed.
+    pub expect_file: Option<Located<String>>,
     /// The values of some counters.
     pub counters: Option<Located<Entries<u64>>>,
     /// Part of the message that the job must fail with.
     pub error: Option<Located<String>>,
 }
+
+type Paths = List<Located<String>>;
 
 /// The text of one file, or the names and texts of several.
 pub(crate) type InputText = Located<ShortOr<String, Entries<String>>>;

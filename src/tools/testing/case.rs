@@ -1,5 +1,8 @@
 //! Checks a test against its job, and turns it into a request and the input of a trial.
 
+use std::path::Path;
+
+use super::files::TestFiles;
 use crate::bind::{Binder, Diagnostic, Located, Place, ShortOr};
 use crate::data::scalar::TextParser;
 use crate::data::{Field, OwnedValue, Schema, Zone};
@@ -19,6 +22,7 @@ pub(crate) struct TestCase<'s> {
     pub args: &'s TestArgs,
     pub request: PlanRequest,
     pub input: TrialInput,
+    pub files: TestFiles,
 }
 
 /// The tests of a job that has no mistake elsewhere, or the mistakes in them.
@@ -28,7 +32,8 @@ pub(crate) fn prepare<'s>(
     zone: &Zone,
 ) -> Result<Vec<TestCase<'s>>, Vec<Diagnostic>> {
     let Some(document) = &spec.document else { return Ok(Vec::new()) };
-    let binder = Binder { zone: zone.clone(), ..Binder::new("".into(), Tuning::default()) };
+    let home = spec.path.parent().unwrap_or(Path::new("")).to_owned();
+    let binder = Binder { zone: zone.clone(), ..Binder::new(home, Tuning::default()) };
     let mut job = TestedJob { tree: &spec.tree, document, outline, binder };
     let tests = document.tests.iter().filter_map(|test| test.0.as_ref());
     let cases = tests.map(|test| job.case(test)).collect();
@@ -54,9 +59,14 @@ impl<'j> TestedJob<'j> {
         let extent = Extent { records, branch, until };
         let mut files = self.inputs(test);
         files.extend(self.tables(test, &extent));
-        let input =
-            TrialInput { files, wants_text: test.expect_text.is_some(), ..TrialInput::default() };
+        let wants_text = test.expect_text.is_some() || test.expect_file.is_some();
+        let input = TrialInput { files, wants_text, ..TrialInput::default() };
+        let inputs = self.names(|branch| matches!(branch, Branch::Input(_)));
+        if let Some(ShortOr::Long(named)) = test.input_file.as_deref() {
+            self.check_names(named.iter().map(|(name, _)| name), "input", inputs.clone());
+        }
         TestCase {
+            files: TestFiles::bind(test, &inputs, &mut self.binder),
             args: test,
             request: PlanRequest { params, extent, ..PlanRequest::default() },
             input,
@@ -66,18 +76,24 @@ impl<'j> TestedJob<'j> {
     fn check_keys(&mut self, test: &Located<TestArgs>) {
         let given = |key: &str| self.tree.get(test.place, key);
         let is_missing = |keys: &[&str]| keys.iter().all(|key| given(key).is_none());
-        if is_missing(&["input", "inputs", "records"]) {
+        if is_missing(&["input", "inputs", "input-file", "records"]) {
             let text = if self.document.inputs.is_some() { "inputs" } else { "input" };
             let help = format!(
-                "give it `{text}` (text), or `records` (which enter after the first `map`)"
+                "give it `{text}` (text), `input-file`, or `records` (which enter after the first `map`)"
             );
             self.binder.error(test.name.place, "this test has nothing to read", help);
         }
-        if is_missing(&["expect", "expect-text", "counters", "error"]) {
-            let help = "give it `expect`, `expect-text`, `counters` or `error`";
+        if is_missing(&["expect", "expect-text", "expect-file", "counters", "error"]) {
+            let help = "give it `expect`, `expect-text`, `expect-file`, `counters` or `error`";
             self.binder.error(test.name.place, "this test expects nothing", help);
         }
-        const CLASHES: [(&str, &str, &str); 7] = [
+        const CLASHES: [(&str, &str, &str); 13] = [
+            ("input", "input-file", "a test reads one of them"),
+            ("inputs", "input-file", "a test reads one of them"),
+            ("input-file", "records", "a test reads one of them"),
+            ("expect-text", "expect-file", "each is the whole output"),
+            ("until", "expect-file", "a test that stops early writes no output, so use `expect`"),
+            ("expect-file", "error", "a job that fails gives no output"),
             ("inputs", "records", "a test reads one of them"),
             ("until", "output", "a test that stops early reaches no output"),
             ("input", "records", "a test reads one of them"),
@@ -106,7 +122,11 @@ impl<'j> TestedJob<'j> {
                 self.check_names([name].into_iter(), "output", names);
                 return Some(Branch::Output(name.value.clone()));
             }
-            (None, [first, _, ..]) if test.expect.is_some() || test.expect_text.is_some() => {
+            (None, [first, _, ..])
+                if test.expect.is_some()
+                    || test.expect_text.is_some()
+                    || test.expect_file.is_some() =>
+            {
                 let message = "this test does not say which of the job's outputs it expects";
                 self.binder.error(
                     test.name.place,
@@ -301,7 +321,7 @@ impl<'j> TestedJob<'j> {
         self.check_is_text(
             section,
             input.place,
-            "give `records`, which enter after the first `map`",
+            "give `input-file`, or `records`, which enter after the first `map`",
         );
         let in_memory = |name: &str, text: &str| self.in_memory(section, name, text);
         match &input.value {
@@ -353,7 +373,9 @@ impl<'j> TestedJob<'j> {
                 self.binder.error(
                     test.name.place,
                     message,
-                    format!("tests read no files; add `tables: {{{name}: TEXT}}` to it"),
+                    format!(
+                        "a test reads no table from its paths; add `tables: {{{name}: TEXT}}` to it"
+                    ),
                 );
             }
             let Some((given, text)) = given else { return (branch, Vec::new()) };

@@ -38,7 +38,22 @@ fn shortened(mut lines: Vec<String>) -> Vec<String> {
     lines
 }
 
-pub(super) fn text(expected: &str, found: &str) -> Vec<String> {
+pub(super) fn bytes(expected: &[u8], found: &[u8]) -> Vec<String> {
+    match (str::from_utf8(expected), str::from_utf8(found)) {
+        _ if expected == found => Vec::new(),
+        (Ok(expected), Ok(found)) => text(expected, found),
+        _ => {
+            let same = expected.iter().zip(found).take_while(|(e, f)| e == f).count();
+            let (expected, found) = (counted(expected.len(), "byte"), found.len());
+            vec![format!(
+                "expected {expected}, found {found}, which differ from byte {} on",
+                same + 1
+            )]
+        }
+    }
+}
+
+fn text(expected: &str, found: &str) -> Vec<String> {
     let [expected, found] =
         [expected, found].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let show = |line: Option<&&str>| line.map_or("nothing".to_owned(), |line| format!("{line:?}"));

@@ -2,6 +2,7 @@
 
 mod case;
 mod diff;
+mod files;
 mod junit;
 
 use std::time::Instant;
@@ -55,23 +56,44 @@ fn verdicts(
     cases.into_iter().map(run).collect()
 }
 
-fn run_case(spec: &Spec, case: TestCase<'_>, tuning: Tuning) -> Result<Verdict, Vec<Diagnostic>> {
+fn run_case(
+    spec: &Spec,
+    mut case: TestCase<'_>,
+    tuning: Tuning,
+) -> Result<Verdict, Vec<Diagnostic>> {
     let started = Instant::now();
     let plan = plan::compile(spec, &PlanRequest { tuning, ..case.request }).plan?;
     // The refusal is no failure of the job, which a test might expect.
     engine::check_exec_allowed(&plan, case.input.allows_exec).map_err(|refusal| {
         vec![Diagnostic::from_sentence(plan.programs[0].place, &refusal.to_string())]
     })?;
-    let trial = engine::trial(&plan, case.input);
+    // A missing file is no failure of the job either.
+    let files =
+        case.files.find_inputs().and_then(|inputs| Ok((inputs, case.files.read_expected()?)));
+    let differences = match files {
+        Ok((inputs, expected)) => {
+            // The first entry for an input is the one that counts.
+            case.input.files.splice(..0, inputs);
+            comparer(spec, case.args, expected.as_deref(), &plan, &engine::trial(&plan, case.input))
+        }
+        Err(error) => vec![error.to_string()],
+    };
     Ok(Verdict {
         name: case.args.name.value.clone(),
         address: spec.address(case.args.name.place),
-        differences: comparer(spec, case.args, &plan, &trial),
+        differences,
         seconds: started.elapsed().as_secs_f64(),
     })
 }
 
-fn comparer(spec: &Spec, test: &TestArgs, plan: &Plan, trial: &Trial) -> Vec<String> {
+/// `expected` is the content of `expect-file`.
+fn comparer(
+    spec: &Spec,
+    test: &TestArgs,
+    expected: Option<&[u8]>,
+    plan: &Plan,
+    trial: &Trial,
+) -> Vec<String> {
     let mut differences = Vec::new();
     let failure = trial.report.error.as_ref().map(ToString::to_string);
     match (test.error.as_deref(), failure) {
@@ -87,8 +109,8 @@ fn comparer(spec: &Spec, test: &TestArgs, plan: &Plan, trial: &Trial) -> Vec<Str
     if let Some(expected) = &test.expect {
         differences.extend(diff::records(&spec.tree, expected, trial, &plan.zone));
     }
-    if let Some(expected) = &test.expect_text {
-        differences.extend(diff::text(expected, &String::from_utf8_lossy(&trial.text)));
+    if let Some(expected) = expected.or(test.expect_text.as_ref().map(|text| text.as_bytes())) {
+        differences.extend(diff::bytes(expected, &trial.text));
     }
     let counters = test.counters.iter().flat_map(|counters| counters.iter());
     differences
