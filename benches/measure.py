@@ -84,7 +84,7 @@ class Trial:
                 files = [Path(f"{target}-{name}") for name in self.workload.outputs] or [target]
                 self.digests.add(" ".join(map(digest, files)))
 
-    def time(self, target: Path) -> None:
+    def time(self, target: Path, exits: tuple[int, ...] = (0,)) -> None:
         with ExitStack() as stack:
             out, err = (stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(2))
             command = self.keyfold_command(self.binary, target) if self.binary else self.peer_command(target)
@@ -97,7 +97,7 @@ class Trial:
             seconds = time.perf_counter() - start
             out.seek(0)
             err.seek(0)
-            if status:
+            if os.waitstatus_to_exitcode(status) not in exits:
                 self.error = err.read().strip()[-400:] or f"wait status {status}"
                 return
             self.times.append(seconds if self.binary else float(out.read().split()[-1]))

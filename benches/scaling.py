@@ -2,14 +2,16 @@
 """Measure how keyfold scales, and print a Markdown table.
 
 threads: --threads against one. size: ten times --scale against --scale. start: a job on ten lines.
-outputs: a job with several outputs against each of them alone.
+outputs: a job with several outputs against each of them alone. diff: `keyfold diff` against one run.
 """
 
 import argparse
+import shutil
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import KEYFOLD, Trial, add_common_options, take_turns, trial
+from measure import HERE, KEYFOLD, Trial, add_common_options, take_turns, trial
 from workloads import WORKLOADS, select
 
 AGGREGATING = ["word-count", "book-tags", "stations", "access-log", "customers"]
@@ -60,6 +62,36 @@ def outputs(args: argparse.Namespace) -> None:
         print(f"| {name} | {cells} | {together.seconds / max(each.seconds for each in alone):.2f}× |", flush=True)
 
 
+@dataclass
+class DiffTrial(Trial):
+    edited: Path = field(kw_only=True)
+
+    def keyfold_command(self, binary: Path, target: Path) -> list[str]:
+        program, _, job, *flags = super().keyfold_command(binary, target)
+        of_run = ["--quiet", "--no-sync", "--output", str(target)]
+        return [program, "diff", job, str(self.edited), *(flag for flag in flags if flag not in of_run)]
+
+    def run(self) -> None:
+        self.time(self.edited, exits=(0, 1))
+
+
+def diff(args: argparse.Namespace) -> None:
+    print("| workload | one run | diff, 0.1% dropped | diff, half dropped |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = shutil.copytree(HERE / "jobs", Path(folder) / "jobs")
+        for name in select(args.names or [*AGGREGATING, "total-sort", "secondary-sort"]):
+            run, diffs = trial(KEYFOLD, WORKLOADS[name], args, args.scale, args.threads), []
+            for share in ("99.9%", "50%"):
+                edited = jobs / f"keeps-{share}.yaml"
+                edited.write_text(f"{(jobs / f'{run.workload.job}.yaml').read_text()}then: [map: [sample: {share}]]\n")
+                diffs.append(
+                    DiffTrial(KEYFOLD, run.workload, run.source, run.table, run.threads, run.binary, edited=edited)
+                )
+            finish([run, *diffs], args.runs)
+            cells = " | ".join(f"{each.seconds / run.seconds:.2f}×" for each in diffs)
+            print(f"| {name} | {run.seconds:.2f} s | {cells} |", flush=True)
+
+
 def start(args: argparse.Namespace) -> None:
     with tempfile.NamedTemporaryFile("w") as source:
         source.writelines(f"line {number} of a job that is over at once\n" for number in range(10))
@@ -71,7 +103,7 @@ def start(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    measures = {"threads": threads, "size": size, "outputs": outputs, "start": start}
+    measures = {"threads": threads, "size": size, "outputs": outputs, "diff": diff, "start": start}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     defaults = f"default: {' '.join(AGGREGATING)} for threads; {' '.join(LIMITED)} for size"

@@ -3,9 +3,11 @@
 mod allocator;
 mod allow_exec;
 mod cat;
+mod diff;
 mod editor;
 mod explain;
 mod init;
+mod job_flags;
 mod preview;
 mod progress;
 mod report_file;
@@ -36,6 +38,7 @@ pub use allocator::Allocator;
   keyfold init sales.csv > job.yaml    write a job from a sample
   keyfold preview job.yaml             see the records after each step
   keyfold run job.yaml                 run it
+  keyfold diff --base main job.yaml    see what an edit does to its output
   keyfold test jobs/                   run the tests of every job in a folder"
 )]
 struct Cli {
@@ -50,6 +53,7 @@ enum Command {
     Test(test::TestCommandArgs),
     Explain(explain::ExplainArgs),
     Preview(preview::PreviewArgs),
+    Diff(diff::DiffArgs),
     Cat(cat::CatArgs),
     Init(init::InitArgs),
     Schema(editor::SchemaArgs),
@@ -72,6 +76,10 @@ pub fn main() -> ExitCode {
         Command::Test(args) => test::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Preview(args) => preview::run(args),
+        Command::Diff(args) => match diff::run(&args) {
+            Ok(code) => return code,
+            Err(error) => Err(error.into()),
+        },
         Command::Cat(args) => cat::run(args),
         Command::Init(args) => init::run(args),
         Command::Schema(args) => editor::schema(args),

@@ -1,22 +1,19 @@
 //! `keyfold run`.
 
-use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::allow_exec::AllowExec;
+use super::job_flags::JobFlags;
 use super::print_note;
 use super::progress::Bar;
 use super::report_file::ReportFile;
 use super::supervise::{catch_signals, supervise};
-use crate::bind::ByteSize;
 use crate::engine::report::Report;
 use crate::engine::{Cluster, Monitor, Settings};
 use crate::error::{Code, Error, ErrorKind, Result};
 use crate::job::{Job, RunOptions, split_name};
 use crate::plan::Plan;
 use crate::storage::commit::StorageContext;
-use crate::storage::s3::hide_credentials;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,37 +34,18 @@ Exit codes:
 pub(super) struct RunArgs {
     /// The job file
     spec: PathBuf,
-    /// Read this file, directory or glob in place of `input.paths`; `-` is stdin. With `inputs`,
-    /// name the input (repeatable)
-    #[arg(long, value_name = "[NAME=]PATH")]
-    input: Vec<PathBuf>,
-    /// Read a table from this path in place of its `paths` (repeatable)
-    #[arg(long, value_name = "NAME=PATH")]
-    table: Vec<OsString>,
+    #[command(flatten)]
+    flags: JobFlags,
     /// Write here in place of `output.path`; `-` is stdout. With `outputs`, name the output
     /// (repeatable)
     #[arg(long, value_name = "[NAME=]PATH")]
     output: Vec<PathBuf>,
-    /// Give a param its value (repeatable)
-    #[arg(long, value_name = "NAME=VALUE")]
-    param: Vec<String>,
     /// Replace the output if it exists
     #[arg(long)]
     overwrite: bool,
     /// Do not wait for the output to reach the disk
     #[arg(long)]
     no_sync: bool,
-    #[command(flatten)]
-    allow_exec: AllowExec,
-    /// Worker threads [default: the CPUs that the process may use]
-    #[arg(long, value_name = "N")]
-    threads: Option<usize>,
-    /// The memory budget, such as 512MiB [default: half of what the process may use]
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
-    /// The folder for spill files [default: the system's temporary folder]
-    #[arg(long, value_name = "DIR")]
-    temp_dir: Option<PathBuf>,
     /// Write a report, on failure too: .json, .html, or .prom for Prometheus (repeatable)
     #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
     report: Vec<ReportFile>,
@@ -152,8 +130,9 @@ impl RunArgs {
     ) -> Result<()> {
         let mut outcome = Ok(());
         let named =
-            self.input.iter().filter_map(|flag| Some(split_name(flag.as_os_str())?.1.into()));
-        let read: Vec<_> = named.chain(self.input.iter().chain([&self.spec]).cloned()).collect();
+            self.flags.input.iter().filter_map(|flag| Some(split_name(flag.as_os_str())?.1.into()));
+        let read: Vec<_> =
+            named.chain(self.flags.input.iter().chain([&self.spec]).cloned()).collect();
         self.report.retain(|file| {
             let fit = file
                 .check_unread(read.iter())
@@ -180,41 +159,7 @@ impl RunArgs {
     }
 
     fn options(&self) -> Result<RunOptions> {
-        let mut options =
-            RunOptions::default().overwrite(self.overwrite).allow_exec(self.allow_exec.is_given());
-        options.tuning = super::tuning()?;
-        for path in &self.input {
-            options = options.input(path);
-        }
-        for table in &self.table {
-            let (name, path) = name_and_value("--table", "PATH", table)?;
-            options = options.table(name, path);
-        }
-        for param in &self.param {
-            let (name, value) = name_and_value("--param", "VALUE", param.as_ref())?;
-            options = options.param(name, value.to_string_lossy());
-        }
-        for path in &self.output {
-            options = options.output(path);
-        }
-        if let Some(threads) = self.threads {
-            options = options.threads(threads);
-        }
-        if let Some(ByteSize(bytes)) = self.memory {
-            options = options.memory(bytes);
-        }
-        if let Some(path) = &self.temp_dir {
-            options = options.temp_dir(path);
-        }
-        Ok(options)
+        let options = self.flags.options()?.overwrite(self.overwrite);
+        Ok(self.output.iter().fold(options, RunOptions::output))
     }
-}
-
-/// These flags are split here and not by clap, so that an error in them is still written to the reports.
-fn name_and_value<'t>(flag: &str, value: &str, text: &'t OsStr) -> Result<(String, &'t OsStr)> {
-    split_name(text).ok_or_else(|| {
-        let text = text.to_string_lossy();
-        let message = format!("{flag} takes NAME={value}, not `{}`", hide_credentials(&text));
-        Error::new(Code::InvalidOption, message)
-    })
 }

@@ -56,27 +56,35 @@ pub(super) fn supervise(
     plan: Plan,
     settings: Settings,
     monitor: &Arc<Monitor>,
-    mut bar: Option<Bar>,
+    bar: Option<Bar>,
 ) -> Result<Report> {
     let patience = if settings.cluster.is_some() { PATIENCE_WITH_SPARK } else { PATIENCE };
     let (shared, storage) = (monitor.clone(), settings.storage.clone());
-    allocator::fit_to_memory(settings.memory(&plan), settings.threads(&plan));
-    let rescue = allocator::Rescue::prepare();
-    let mut report = watch(
-        move || engine::run(&plan, &settings, &shared),
-        &storage,
-        patience,
-        || {
-            if let Some(error) = rescue.needed() {
-                return Some(error);
-            }
-            bar.iter_mut().for_each(|bar| bar.show(monitor.progress()));
-            monitor.stopping()
-        },
-    )?;
+    let resources = (settings.memory(&plan), settings.threads(&plan));
+    let work = move || engine::run(&plan, &settings, &shared);
+    let mut report = watch_run(work, resources, (&storage, patience), monitor, bar)?;
     // Ctrl-C also breaks the pipes around a run, which is not the failure to report.
     report.error = report.error.map(|error| monitor.stopping().unwrap_or(error));
     Ok(report)
+}
+
+/// Watches `work` that runs jobs with this much memory and so many threads.
+pub(super) fn watch_run<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+    (memory, threads): (usize, usize),
+    (storage, patience): (&StorageContext, Duration),
+    monitor: &Monitor,
+    mut bar: Option<Bar>,
+) -> Result<T> {
+    allocator::fit_to_memory(memory, threads);
+    let rescue = allocator::Rescue::prepare();
+    watch(work, storage, patience, || {
+        if let Some(error) = rescue.needed() {
+            return Some(error);
+        }
+        bar.iter_mut().for_each(|bar| bar.show(monitor.progress()));
+        monitor.stopping()
+    })
 }
 
 /// Runs `work`, but stops waiting for it `patience` after `stopping` first returns a reason to stop.

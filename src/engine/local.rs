@@ -9,7 +9,7 @@ use super::pass::{
     FileQueue, PassRunner, PassSorters, PassSource, Reading, SortedSource, phase_name,
 };
 use super::report::Phase;
-use super::worker::{RowKind, SplitOffset, TargetKind, TaskOutput};
+use super::worker::{Observer, RowKind, SplitOffset, TargetKind, TaskOutput};
 use crate::error::Result;
 use crate::operators::join::{HashTable, Index, JoinTable, TableTarget, resolve};
 use crate::operators::output::OutputWriter;
@@ -25,6 +25,8 @@ pub(super) struct LocalRun<'p> {
     pub sample: Option<u64>,
     /// In a trial: the columns to keep of the records that leave the plan.
     pub kept: Option<&'p [usize]>,
+    /// If there are any, one for each output, to take its records.
+    pub observers: &'p [&'p dyn Observer],
     /// The rows that wait for their pass: those of shuffles by index, and those of tables by join.
     shuffled: BTreeMap<usize, SortedRuns>,
     table_rows: BTreeMap<usize, SortedRuns>,
@@ -42,11 +44,23 @@ fn footprint(waiting: &BTreeMap<usize, SortedRuns>) -> usize {
 
 impl<'p> LocalRun<'p> {
     pub fn new(runner: PassRunner<'p>, files: Vec<Vec<InputFile>>) -> Self {
-        let (sample, kept, shuffled, table_rows, hashed, printed, sorted) = Default::default();
-        Self { runner, files, sample, kept, shuffled, table_rows, hashed, printed, sorted }
+        let (sample, kept, observers, shuffled, table_rows, hashed, printed, sorted) =
+            Default::default();
+        Self {
+            runner,
+            files,
+            sample,
+            kept,
+            observers,
+            shuffled,
+            table_rows,
+            hashed,
+            printed,
+            sorted,
+        }
     }
 
-    /// `outputs` has a writer for each of the plan's outputs, or in a trial none at all.
+    /// `outputs` has a writer for each of the plan's outputs, or none at all if nothing is written.
     pub fn run(mut self, outputs: &[OutputWriter<'_>], metrics: &mut RunMetrics<'_>) -> Result<()> {
         let plan = self.runner.plan;
         for pass in 0..plan.passes.len() {
@@ -77,14 +91,18 @@ impl<'p> LocalRun<'p> {
         outputs: &[OutputWriter<'_>],
         metrics: &mut RunMetrics<'_>,
     ) -> Result<()> {
-        let (plan, kept) = (self.runner.plan, self.kept);
+        let (plan, kept, observers) = (self.runner.plan, self.kept, self.observers);
         // A quarter is left for the tables that are read later, so that a small one need not spill.
         let sorters = PassSorters::new(plan, pass, self.runner.space)
             .for_whole_pass(self.room_for_tables() / 4 * 3, self.runner.space);
-        let targets = sorters.targets(|output| TargetKind::End {
-            output: output.and_then(|index| Some((index, outputs.get(index)?))),
-            kept,
-        });
+        let targets =
+            sorters.targets(|output| match output.and_then(|index| observers.get(index)) {
+                Some(&observer) => TargetKind::Observe(observer),
+                None => TargetKind::End {
+                    output: output.and_then(|index| Some((index, outputs.get(index)?))),
+                    kept,
+                },
+            });
         let (space, monitor) = (self.runner.space, self.runner.monitor);
         let mut programs = BTreeMap::new();
         for index in plan.programs_in(pass) {

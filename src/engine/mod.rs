@@ -4,12 +4,13 @@
 //! sequencer delivers their results in that order, so thread timing does not affect the output, the bad
 //! records or which error is reported.
 //!
-//! `run` and `trial` are the entry points, and `headers` completes their plans. `local` and `spark` run a
+//! `run`, `trial` and `comparison` are the entry points, and `headers` completes their plans. `local` and `spark` run a
 //! plan's passes, `pass` runs one pass, `worker` runs one task, and `exec` runs other programs. `metrics`,
 //! `rejects` and `report` record the results, and `monitor` tracks progress and signals. `settings`,
 //! `machine` and `cluster` determine the resources.
 
 mod cluster;
+pub(crate) mod comparison;
 mod exec;
 mod headers;
 mod local;

@@ -20,10 +20,10 @@ use crate::shuffle::Workspace;
 use crate::storage::{InputFile, InputKind};
 
 /// The files of each of a plan's inputs.
-struct Inputs(Vec<Vec<InputFile>>);
+pub(super) struct Inputs(pub Vec<Vec<InputFile>>);
 
 impl Inputs {
-    fn find(plan: &Plan, settings: &Settings) -> Result<Self> {
+    pub fn find(plan: &Plan, settings: &Settings) -> Result<Self> {
         let storage = &settings.storage;
         let mut found: Vec<_> = plan.inputs.iter().map(|_| Vec::new()).collect();
         // If both are missing, the job's own input is the one to report.
@@ -53,7 +53,7 @@ impl Inputs {
     }
 
     /// The approximate memory used by the file lists.
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let of_object =
             |file: &InputFile| if file.path().is_some() { 0 } else { 256 + file.name.len() };
         self.all().map(|file| size_of::<InputFile>() + file.name.len() + 16 + of_object(file)).sum()
@@ -97,7 +97,7 @@ pub(crate) fn run(plan: &Plan, settings: &Settings, monitor: &Monitor) -> Report
     Report { seconds: started.elapsed().as_secs_f64(), ..report }
 }
 
-fn check(plan: &Plan, settings: &Settings) -> Result<()> {
+pub(super) fn check(plan: &Plan, settings: &Settings) -> Result<()> {
     settings.check()?;
     exec::check_allowed(plan, settings.allows_exec)?;
     plan.check_stdin()?;

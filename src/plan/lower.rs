@@ -88,7 +88,7 @@ pub(super) fn lower(
         return Ok(());
     }
     let (fork, is_shared) = (graph.fork_point(), job.outputs.len() > 1);
-    for BoundOutput { branch, stages, output, range_key, .. } in job.outputs {
+    for BoundOutput { branch, stages, output, group, range_key, .. } in job.outputs {
         if branch != Branch::Trunk {
             graph.begin_after(branch.clone(), fork, is_shared);
         }
@@ -99,7 +99,7 @@ pub(super) fn lower(
         range_key.iter().for_each(|key| graph.prepare_ranges(key));
         graph.end_line(Vec::new());
         graph.end_in(Sink::Output(graph.plan.outputs.len()));
-        graph.plan.outputs.push(PlanOutput { branch, output: output? });
+        graph.plan.outputs.push(PlanOutput { branch, output: output?, group });
     }
     Ok(())
 }

@@ -96,6 +96,8 @@ impl PlanInput {
 pub(crate) struct PlanOutput {
     pub branch: Branch,
     pub output: Output,
+    /// The `group` fields of its last stage.
+    pub group: Vec<String>,
 }
 
 impl PlanOutput {

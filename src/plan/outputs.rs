@@ -17,6 +17,7 @@ pub(super) struct BoundOutput {
     /// Its own stages, which follow the trunk's.
     pub stages: Vec<Stage>,
     pub output: Bound<Output>,
+    pub group: Vec<String>,
     /// The key by which its parts are cut, if they are cut by `range`.
     pub range_key: Option<Vec<KeyPart>>,
 }
@@ -95,6 +96,8 @@ impl OutputBinder<'_> {
             replaced_key_field: last.replaced_key_field(),
             key: last.output_key(),
         };
+        let group = last.key.iter().flatten().flat_map(|key| &key.group);
+        let group = group.map(|part| part.field.name.clone()).collect();
         let given = self.request.outputs.iter();
         let mut given = given.filter(|(name, _)| name.as_deref() == outline.branch.name());
         let (given, again) = (given.next(), given.next());
@@ -117,6 +120,6 @@ impl OutputBinder<'_> {
         outline.lines.push(line);
         let is_ranged = output.as_ref().is_ok_and(|output| output.range_parts().is_some());
         let (branch, range_key) = (outline.branch.clone(), is_ranged.then_some(upstream.key));
-        BoundOutput { branch, place: args.place, stages, output, range_key }
+        BoundOutput { branch, place: args.place, stages, output, group, range_key }
     }
 }

@@ -67,7 +67,7 @@ impl Plan {
             }
         }
         for (index, path) in self.output_paths() {
-            let PlanOutput { branch, output: written } = &self.outputs[index];
+            let PlanOutput { branch, output: written, .. } = &self.outputs[index];
             let (output, is_folder) = (Some(index), written.is_directory);
             if self.reads(path, is_folder, by)
                 || (is_folder && self.reads(&path.join(&written.part_name(0)), false, by))

@@ -1,6 +1,7 @@
-//! Tools for writing jobs: validation, tests, `explain`, `preview`, `init` and the language server.
+//! Tools for writing jobs: validation, tests, `explain`, `preview`, `diff`, `init` and the language server.
 
 mod arguments;
+pub(crate) mod diff;
 mod explain;
 mod find;
 mod findings;

@@ -28,21 +28,23 @@ pub(super) fn table(fields: &[Field], records: &[Vec<OwnedValue>], zone: &Zone) 
     (0..columns.first().map_or(0, Vec::len)).map(line).collect()
 }
 
-/// A string is quoted if it could be mistaken for a null, or if its start or end would be invisible.
 fn cell(value: &OwnedValue, ty: &Type, zone: &Zone) -> String {
     match value {
         OwnedValue::Null => "null".to_owned(),
-        OwnedValue::Text(text)
-            if text.is_empty() || &**text == "null" || text.trim() != &**text =>
-        {
-            format!("\"{}\"", printable(text))
-        }
-        _ => printable(&to_text(value.as_value(), ty, zone)),
+        _ => quoted_if_unclear(&to_text(value.as_value(), ty, zone)),
+    }
+}
+
+/// A text is quoted if it could be mistaken for a null, or if its start or end would be invisible.
+pub(super) fn quoted_if_unclear(text: &str) -> String {
+    match text.is_empty() || text == "null" || text.trim() != text {
+        true => format!("\"{}\"", printable(text)),
+        false => printable(text),
     }
 }
 
 /// Short, on one line, and with nothing that a terminal would act on.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     let shown = text.chars().take(MAX_CHARACTERS).map(|character| match character.is_control() {
         true => character.escape_default().to_string(),
         false => character.to_string(),

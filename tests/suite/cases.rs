@@ -137,7 +137,7 @@ impl Content {
 impl Case {
     fn check(&self) -> Result<(), String> {
         let args = self.args.as_deref().unwrap_or("run job.yaml");
-        let reads_records = matches!(args.split(' ').next(), Some("run" | "test" | "cat"));
+        let reads_records = matches!(args.split(' ').next(), Some("run" | "test" | "cat" | "diff"));
         let strategies: &[_] = if reads_records { &Strategy::ALL } else { &[Strategy::OneThread] };
         let input_bytes = self.files.values().chain(&self.stdin).map(Content::size).sum();
         let stdin = self.stdin.as_ref().map(Content::bytes).unwrap_or_default();

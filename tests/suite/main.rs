@@ -4,6 +4,7 @@ mod cases;
 mod cat;
 mod changing_inputs;
 mod commits;
+mod diff;
 mod examples;
 mod imports;
 mod init;

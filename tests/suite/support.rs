@@ -79,7 +79,7 @@ impl Strategy {
     /// Applies the strategy to a command, but for the flags that the command already has.
     pub fn apply(self, command: &mut Command, input_bytes: usize) {
         command.env("KEYFOLD_TUNING", self.tuning(input_bytes));
-        if command.get_args().next().is_some_and(|name| name == "run") {
+        if command.get_args().next().is_some_and(|name| name == "run" || name == "diff") {
             for [flag, value] in self.flags() {
                 if !command.get_args().any(|arg| arg.to_string_lossy().starts_with(flag)) {
                     command.args([flag, value]);

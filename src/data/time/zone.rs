@@ -17,6 +17,12 @@ const TABLE_END: i64 = 4_102_444_800 * SECOND;
 #[derive(Debug, Clone)]
 pub(crate) struct Zone(Option<Arc<Rules>>);
 
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_ref().map(|rules| &rules.zone) == other.0.as_ref().map(|rules| &rules.zone)
+    }
+}
+
 #[derive(Debug)]
 struct Rules {
     zone: TimeZone,

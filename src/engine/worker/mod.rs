@@ -9,7 +9,7 @@ mod task;
 mod task_output;
 
 pub(crate) use range::RowKind;
-pub(crate) use sink::{PassTarget, TargetKind};
+pub(crate) use sink::{Observer, ObserverWriter, PassTarget, TargetKind};
 pub(crate) use state::{Route, SplitOffset, Worker};
 pub(crate) use task::Task;
 pub(crate) use task_output::{Event, GroupCount, PipedText, TaskOutput};

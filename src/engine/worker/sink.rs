@@ -15,6 +15,19 @@ use crate::shuffle::{SortBuffer, Sorter, TopFilter, Workspace};
 
 type Inspector<'p> = &'p (dyn Fn(RowSlice<'_>) + Sync);
 
+/// Takes the records of an output, in place of its files.
+pub(crate) trait Observer: Sync {
+    fn writer(&self) -> Box<dyn ObserverWriter + '_>;
+}
+
+/// One worker's part of an [`Observer`].
+pub(crate) trait ObserverWriter {
+    /// The positions of the batches give their order.
+    fn push(&mut self, batch: &Batch<'_>, position: Position) -> Result<()>;
+
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
 /// What all the workers of a pass write the records at one point to.
 #[derive(Clone, Copy)]
 pub(crate) struct PassTarget<'p, 'o> {
@@ -33,6 +46,7 @@ pub(crate) enum TargetKind<'p, 'o> {
     Requests(&'p Join, &'p Sorter<'p>),
     /// The program with this index.
     Exec(usize, &'p PipeFormat),
+    Observe(&'p dyn Observer),
     /// The output with its index if there is one, and the columns that a trial keeps.
     End {
         output: Option<(usize, &'p OutputWriter<'o>)>,
@@ -67,6 +81,7 @@ pub(super) enum Sink<'p> {
     Table(Vec<TableWriter<'p>>),
     Requests(RequestWriter<'p>, SortBuffer<'p>),
     Exec(&'p PipeFormat, PipedText),
+    Observe(Box<dyn ObserverWriter + 'p>),
     End {
         encoder: Option<(usize, Box<OutputEncoder<'p>>)>,
         kept: Option<&'p [usize]>,
@@ -104,6 +119,7 @@ impl<'p> Sink<'p> {
             TargetKind::Exec(program, pipe) => {
                 Self::Exec(pipe, PipedText { program, ..PipedText::default() })
             }
+            TargetKind::Observe(observer) => Self::Observe(observer.writer()),
             TargetKind::End { output, kept } => {
                 let encoder = output.map(|(index, output)| (index, Box::new(output.encoder())));
                 Self::End { encoder, kept }
@@ -145,6 +161,7 @@ impl<'p> Sink<'p> {
                 }
                 pipe.write(batch, &mut piped.text)
             }
+            Self::Observe(writer) => writer.push(batch, position),
             Self::End { encoder, kept } => {
                 if let Some(kept) = kept {
                     let record = |row| {
@@ -179,6 +196,7 @@ impl<'p> Sink<'p> {
             }
             Self::Table(writers) => writers.into_iter().try_for_each(TableWriter::finish),
             Self::Requests(_, buffer) => buffer.finish(),
+            Self::Observe(writer) => writer.finish(),
             Self::Inspect { .. } | Self::Exec(..) | Self::End { .. } => Ok(()),
         }
     }

@@ -7,7 +7,7 @@
 //! `args`, `format` and `partition` bind the job-file keys. `encoder` runs in the workers, and uses
 //! `reassembly` to choose the columns, `held` to buffer records and `hive` to name folders. `writer` writes a single file, and `directory`
 //! a directory of parts, with the help of `counted` and `deferred`. `distributed` covers parts that
-//! other processes write, and `shown` the records that tests and previews see.
+//! other processes write, and `shown` the records that tests, previews and diffs see.
 
 mod args;
 mod counted;
@@ -44,6 +44,7 @@ use crate::storage::hive::FolderSpelling;
 pub(crate) use args::OutputArgs;
 pub(crate) use distributed::{PartNumbering, PartWriter, RecordCounts, WrittenPart};
 pub(crate) use encoder::{Fragment, OutputEncoder, PartBlock, PartSize};
+pub(crate) use shown::ShownColumns;
 pub(crate) use writer::{OutputWriter, StagedOutput};
 
 /// What the output needs to know of the last stage.
@@ -149,7 +150,8 @@ impl Output {
         let mut live = vec![false; self.schema.len()];
         let shown = is_shown.then(|| self.shown());
         let read = [&self.written].into_iter().chain(&shown).flat_map(Reassembly::reads);
-        for column in read.chain(self.partition.columns()) {
+        let chosen = self.chosen.iter().copied().filter(|_| is_shown);
+        for column in read.chain(chosen).chain(self.partition.columns()) {
             live[column] = true;
         }
         live
@@ -165,6 +167,13 @@ impl Output {
     /// Turns records of the last stage into those that a test compares, and returns their fields too.
     pub fn show(&self, records: &[Vec<OwnedValue>]) -> Result<(Vec<Field>, Vec<Vec<OwnedValue>>)> {
         shown::shown_records(&self.shown(), &self.schema, records)
+    }
+
+    /// The same as columns, for any number of records.
+    pub fn shown_columns(&self) -> ShownColumns {
+        ShownColumns::new(self.shown(), || {
+            Reassembly::of_columns(&self.chosen, &self.schema, &self.zone)
+        })
     }
 
     fn shown(&self) -> Reassembly {

@@ -1,5 +1,6 @@
-//! An output's records as `test` compares them and `preview` shows them.
+//! An output's records as `test` and `diff` compare them and `preview` shows them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use bumpalo::Bump;
@@ -7,6 +8,41 @@ use bumpalo::Bump;
 use super::reassembly::Reassembly;
 use crate::data::{Batch, Column, Field, OwnedValue, Schema, Type, Verbatim, json};
 use crate::error::Result;
+
+/// The columns of an output. A JSON record with kept keys is its declared fields, and then its whole text.
+#[derive(Debug)]
+pub(crate) struct ShownColumns {
+    pub fields: Vec<Field>,
+    parts: Vec<Reassembly>,
+}
+
+impl ShownColumns {
+    pub(super) fn new(shown: Reassembly, declared: impl FnOnce() -> Reassembly) -> Self {
+        if !is_record_text(&shown) {
+            return Self { fields: shown.fields.clone(), parts: vec![shown] };
+        }
+        let declared = declared();
+        let fields = declared.fields.iter().cloned().chain([Field::new("(record)", Type::Json)]);
+        Self { fields: fields.collect(), parts: vec![declared, shown] }
+    }
+
+    /// One column for each of `fields`, from a batch of the last stage.
+    pub fn of<'b>(
+        &self,
+        batch: &'b Batch<'b>,
+        arena: &'b Bump,
+    ) -> Result<Vec<Cow<'b, Column<'b>>>> {
+        let mut columns = Vec::new();
+        for part in &self.parts {
+            columns.extend(part.columns(batch, arena)?);
+        }
+        Ok(columns)
+    }
+}
+
+fn is_record_text(reassembly: &Reassembly) -> bool {
+    reassembly.fields.iter().any(|field| field.origin.verbatim == Some(Verbatim::Record))
+}
 
 /// `records` have all the fields of `schema`, the last stage's.
 pub(super) fn shown_records(
@@ -22,7 +58,7 @@ pub(super) fn shown_records(
     let batch = Batch::new(schema.fields.iter().enumerate().map(column).collect(), records.len());
     let arena = Bump::new();
     let columns = reassembly.columns(&batch, &arena)?;
-    if reassembly.fields.iter().any(|field| field.origin.verbatim == Some(Verbatim::Record)) {
+    if is_record_text(reassembly) {
         return Ok(by_key(columns[0].texts(), &arena));
     }
     let record = |row| columns.iter().map(|column| column.get(row).into()).collect();

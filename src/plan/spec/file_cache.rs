@@ -37,9 +37,16 @@ pub(crate) struct FileCache {
     real_paths: BTreeMap<PathBuf, PathBuf>,
     /// By real path.
     texts: BTreeMap<PathBuf, String>,
+    /// A folder in which only the files of `texts` exist.
+    hidden: Option<PathBuf>,
 }
 
 impl FileCache {
+    /// One that does not read the disk below `folder`, which is a real path.
+    pub fn hiding(folder: PathBuf) -> Self {
+        Self { hidden: Some(folder), ..Self::default() }
+    }
+
     /// Makes `text` the content of the file at `path`, which need not exist.
     pub fn insert(&mut self, path: &Path, text: String) {
         self.texts.insert(PathComparison::Places.resolve(path), text);
@@ -60,6 +67,9 @@ impl FileCache {
         let real = self.real_path(path);
         if let Some(text) = self.texts.get(&real) {
             return Ok(Ok(text.clone()));
+        }
+        if self.hidden.as_ref().is_some_and(|folder| real.starts_with(folder)) {
+            return Err(io::ErrorKind::NotFound.into());
         }
         // Reading a pipe or a terminal could wait for ever.
         if !path.metadata()?.is_file() {
