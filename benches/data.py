@@ -2,9 +2,11 @@
 
 import gzip
 import itertools
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -56,6 +58,16 @@ def gzipped_events(path: Path, rng: Generator, scale: float) -> None:
     for index in range(8):
         with gzip.GzipFile(path / f"events-{index}.jsonl.gz", "wb", compresslevel=6, mtime=0) as file:
             file.writelines(cut(blocks, 50e6 * scale))
+
+
+def daily_logs(path: Path, rng: Generator, scale: float) -> None:
+    """A year and a day of gzipped access logs, 4 GB in all before compression."""
+    path.mkdir()
+    blocks, day = generators.access(rng), re.compile(r"\[[^:]+:")
+    for index in range(366):
+        lines = next(blocks).splitlines(keepends=True)
+        text = day.sub(f"[{date(2026, 1, 1) + timedelta(index):%d/%b/%Y}:", "".join(lines[: round(len(lines) * scale)]))
+        (path / f"access-{index:03}.log.gz").write_bytes(gzip.compress(text.encode(), compresslevel=1, mtime=0))
 
 
 def sales(rng: Generator, scale: float) -> pl.DataFrame:
@@ -117,6 +129,7 @@ INPUTS: dict[str, Writer] = {
     "networks.csv": counted_rows(generators.networks, 1_000_000),
     "clicks.csv": text_file(generators.clicks, 300),
     "events": gzipped_events,
+    "daily-logs": daily_logs,
     "sales.parquet": parquet_sales,
     "readings.parquet": float_readings,
     "nested-sales.parquet": nested_sales,

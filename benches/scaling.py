@@ -2,17 +2,19 @@
 """Measure how keyfold scales, and print a Markdown table.
 
 threads: --threads against one. size: ten times --scale against --scale. start: a job on ten lines.
-outputs: a job with several outputs against each of them alone. diff: `keyfold diff` against one run.
+outputs: a job with several outputs against each of them alone. diff, trace: that command against one run.
+cache: runs that fill and use a cache against a full one.
 """
 
 import argparse
 import shutil
+import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import HERE, KEYFOLD, Trial, add_common_options, take_turns, trial
-from workloads import WORKLOADS, select
+from measure import HERE, KEYFOLD, Trial, add_common_options, input_path, take_turns, trial
+from workloads import SUMMARIES, WORKLOADS, select
 
 AGGREGATING = ["word-count", "book-tags", "stations", "access-log", "customers"]
 LIMITED = ["total-sort-128m", "customers-128m", "large-join-128m"]
@@ -63,16 +65,23 @@ def outputs(args: argparse.Namespace) -> None:
 
 
 @dataclass
-class DiffTrial(Trial):
-    edited: Path = field(kw_only=True)
+class ToolTrial(Trial):
+    """Another command than `run`, on the same job and input."""
+
+    tool: str = field(kw_only=True)
+    arguments: list[str] = field(kw_only=True)
+
+    @classmethod
+    def like(cls, run: Trial, tool: str, *arguments: str) -> "ToolTrial":
+        return cls(KEYFOLD, run.workload, run.source, run.table, run.threads, run.binary, tool=tool, arguments=[*arguments])
 
     def keyfold_command(self, binary: Path, target: Path) -> list[str]:
         program, _, job, *flags = super().keyfold_command(binary, target)
         of_run = ["--quiet", "--no-sync", "--output", str(target)]
-        return [program, "diff", job, str(self.edited), *(flag for flag in flags if flag not in of_run)]
+        return [program, self.tool, job, *self.arguments, *(flag for flag in flags if flag not in of_run)]
 
     def run(self) -> None:
-        self.time(self.edited, exits=(0, 1))
+        self.time(Path("unused"), exits=(0, 1) if self.tool == "diff" else (0,))
 
 
 def diff(args: argparse.Namespace) -> None:
@@ -84,12 +93,53 @@ def diff(args: argparse.Namespace) -> None:
             for share in ("99.9%", "50%"):
                 edited = jobs / f"keeps-{share}.yaml"
                 edited.write_text(f"{(jobs / f'{run.workload.job}.yaml').read_text()}then: [map: [sample: {share}]]\n")
-                diffs.append(
-                    DiffTrial(KEYFOLD, run.workload, run.source, run.table, run.threads, run.binary, edited=edited)
-                )
+                diffs.append(ToolTrial.like(run, "diff", str(edited)))
             finish([run, *diffs], args.runs)
             cells = " | ".join(f"{each.seconds / run.seconds:.2f}×" for each in diffs)
             print(f"| {name} | {run.seconds:.2f} s | {cells} |", flush=True)
+
+
+def trace(args: argparse.Namespace) -> None:
+    print("| workload | one run | the first 20 records | the last line |\n|---|--:|--:|--:|")
+    for name in select(args.names or [*AGGREGATING, "total-sort", "secondary-sort"]):
+        run = trial(KEYFOLD, WORKLOADS[name], args, args.scale, args.threads)
+        with open(run.source, "rb") as file:
+            last = sum(1 for _ in file)
+        traces = [ToolTrial.like(run, "trace", flag) for flag in ("--where=true", f"--line={run.source}:{last}")]
+        finish([run, *traces], args.runs)
+        cells = " | ".join(f"{each.seconds / run.seconds:.2f}×" for each in traces)
+        print(f"| {name} | {run.seconds:.2f} s | {cells} |", flush=True)
+
+
+@dataclass
+class CachedTrial(Trial):
+    cache: Path = field(kw_only=True)
+    known: list[Path] = field(kw_only=True)
+    """The files that an untimed run puts into the empty cache first."""
+
+    def keyfold_command(self, binary: Path, target: Path) -> list[str]:
+        shutil.rmtree(self.cache, ignore_errors=True)
+        command = [*super().keyfold_command(binary, target), f"--cache={self.cache}"]
+        if self.known:
+            inputs = (f"--input={file}" for file in self.known)
+            subprocess.run([*command[:4], *inputs, command[-1]], check=True, stdout=subprocess.DEVNULL)
+        return command
+
+
+def cache(args: argparse.Namespace) -> None:
+    print("| workload | full run | filling the cache | 365 files cached, 1 new |\n|---|--:|--:|--:|")
+    logs = input_path("daily-logs", args.data, args.scale, args.seed)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in select(args.names or list(SUMMARIES)):
+            common = (KEYFOLD, WORKLOADS[name], logs, None, args.threads, args.keyfold)
+            full = Trial(*common)
+            filling = CachedTrial(*common, cache=Path(folder) / "cache", known=[])
+            nightly = CachedTrial(*common, cache=filling.cache, known=sorted(Path(logs).iterdir())[:-1])
+            finish([full, filling, nightly], args.runs)
+            if len(full.digests | filling.digests | nightly.digests) != 1:
+                raise SystemExit(f"{name}: the output depends on the cache")
+            cells = f"{filling.seconds / full.seconds:.2f}× the time | {full.seconds / nightly.seconds:.1f}× as fast"
+            print(f"| {name} | {full.seconds:.2f} s | {cells} |", flush=True)
 
 
 def start(args: argparse.Namespace) -> None:
@@ -103,7 +153,7 @@ def start(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    measures = {"threads": threads, "size": size, "outputs": outputs, "diff": diff, "start": start}
+    measures = {each.__name__: each for each in (threads, size, outputs, diff, trace, cache, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     defaults = f"default: {' '.join(AGGREGATING)} for threads; {' '.join(LIMITED)} for size"

@@ -8,7 +8,7 @@ use crate::engine::report::Report;
 use crate::engine::{Monitor, Settings};
 use crate::error::Result;
 use crate::plan::spec::{Document, Spec};
-use crate::plan::{ParamSource, Plan, PlanRequest, PlanSource};
+use crate::plan::{CacheRequest, ParamSource, Plan, PlanRequest, PlanSource};
 use crate::storage::commit::StorageContext;
 use crate::storage::{Location, PathPattern};
 use crate::tuning::Tuning;
@@ -81,6 +81,8 @@ pub struct RunOptions {
     threads: Option<usize>,
     memory: Option<u64>,
     temp_dir: Option<PathBuf>,
+    cache: Option<CacheRequest>,
+    cache_size: Option<u64>,
     pub(crate) tuning: Tuning,
 }
 
@@ -148,6 +150,24 @@ impl RunOptions {
         self
     }
 
+    /// Keeps each input file's share of the first stage's work in this folder, in place of the job's `cache`.
+    pub fn cache(mut self, path: impl Into<PathBuf>) -> Self {
+        self.cache = Some(CacheRequest::In(path.into()));
+        self
+    }
+
+    /// Reads every file, even if the job has a `cache`.
+    pub fn no_cache(mut self) -> Self {
+        self.cache = Some(CacheRequest::Off);
+        self
+    }
+
+    /// The most that the cache may hold, in bytes.
+    pub fn cache_size(mut self, bytes: u64) -> Self {
+        self.cache_size = Some(bytes);
+        self
+    }
+
     pub(crate) fn request(&self, spec: &Spec) -> Result<PlanRequest> {
         let has = |key: fn(&Document) -> bool| spec.document.as_ref().is_some_and(key);
         let tables = self
@@ -161,6 +181,7 @@ impl RunOptions {
             outputs: named(&self.outputs, has(|it| it.outputs.is_some()), Location::from_flag)?,
             overwrite: self.overwrite,
             tuning: self.tuning,
+            cache: self.cache.clone().unwrap_or(CacheRequest::OfJob),
             ..PlanRequest::default()
         })
     }
@@ -170,6 +191,7 @@ impl RunOptions {
             threads: self.threads,
             memory: self.memory,
             temp_dir: self.temp_dir.clone(),
+            cache_size: self.cache_size,
             storage: StorageContext::new(self.no_sync),
             allows_exec: self.allow_exec.unwrap_or_else(variable_allows_exec),
             ..Settings::default()

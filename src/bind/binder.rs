@@ -28,6 +28,8 @@ pub(crate) struct Binder {
     /// Set while binding a `map` that is written below its stage's `reduce` or `scan`: which of the two
     /// it is, and the field names that it writes.
     pub written_above: Option<(&'static str, Vec<String>)>,
+    /// Whether the plan is for `keyfold trace`.
+    pub traces: bool,
 }
 
 impl Binder {
@@ -40,7 +42,13 @@ impl Binder {
             diagnostics: Vec::new(),
             steps: 0,
             written_above: None,
+            traces: false,
         }
+    }
+
+    /// The fields of records that begin here, as those of an input or a `reduce` do. A trace marks them.
+    pub fn marked(&self, schema: Schema) -> Schema {
+        if self.traces { schema.with_token() } else { schema }
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {

@@ -67,7 +67,7 @@ fn are_same(args: &DiffArgs) -> Result<bool> {
             return Err(Error::new(Code::InvalidOption, message));
         }
     };
-    let (options, job) = (args.flags.options()?, new.path.display().to_string());
+    let (options, job) = (args.flags.options()?.no_cache(), new.path.display().to_string());
     let (old, new) = plan_both(old.as_ref(), &new, |spec| options.request(spec))?;
     let key = args.key.iter().map(|name| name.trim().to_owned()).collect();
     let (settings, monitor) = (options.settings(), catch_signals()?);

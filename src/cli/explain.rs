@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::plan::spec::Spec;
-use crate::plan::{ParamSource, PlanRequest};
+use crate::plan::{CacheRequest, ParamSource, PlanRequest};
 use crate::{plan, tools};
 
 /// Show a job's plan: each step with its arguments and fields, and how each stage runs.
@@ -25,7 +25,8 @@ pub(super) fn run(args: ExplainArgs) -> anyhow::Result<()> {
         true => ParamSource::Unknown,
         false => ParamSource::Given { values: args.params, use_env: true },
     };
-    let compiled = plan::compile(&spec, &PlanRequest { params, ..PlanRequest::default() });
-    compiled.plan.map_err(|diagnostics| spec.error(&diagnostics))?;
-    Ok(super::print(&tools::explain(&spec, &compiled.outline))?)
+    let request = PlanRequest { params, cache: CacheRequest::OfJob, ..PlanRequest::default() };
+    let compiled = plan::compile(&spec, &request);
+    let plan = compiled.plan.map_err(|diagnostics| spec.error(&diagnostics))?;
+    Ok(super::print(&tools::explain(&spec, &compiled.outline, plan.cache.as_ref()))?)
 }

@@ -15,6 +15,7 @@ mod run;
 mod spark_task;
 mod supervise;
 mod test;
+mod trace;
 mod validate;
 
 use std::io::{self, Write};
@@ -54,6 +55,7 @@ enum Command {
     Explain(explain::ExplainArgs),
     Preview(preview::PreviewArgs),
     Diff(diff::DiffArgs),
+    Trace(trace::TraceArgs),
     Cat(cat::CatArgs),
     Init(init::InitArgs),
     Schema(editor::SchemaArgs),
@@ -80,6 +82,7 @@ pub fn main() -> ExitCode {
             Ok(code) => return code,
             Err(error) => Err(error.into()),
         },
+        Command::Trace(args) => trace::run(args),
         Command::Cat(args) => cat::run(args),
         Command::Init(args) => init::run(args),
         Command::Schema(args) => editor::schema(args),

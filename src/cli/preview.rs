@@ -43,7 +43,7 @@ pub(super) struct PreviewArgs {
 
 pub(super) fn run(args: PreviewArgs) -> anyhow::Result<()> {
     let spec = Spec::read(&args.spec)?;
-    let mut options = RunOptions::default();
+    let mut options = RunOptions::default().no_cache();
     options.tuning = super::tuning()?;
     options = args.inputs.into_iter().fold(options, RunOptions::input);
     options = args.tables.into_iter().fold(options, |it, (name, path)| it.table(name, path));

@@ -8,6 +8,7 @@ use super::print_note;
 use super::progress::Bar;
 use super::report_file::ReportFile;
 use super::supervise::{catch_signals, supervise};
+use crate::bind::ByteSize;
 use crate::engine::report::Report;
 use crate::engine::{Cluster, Monitor, Settings};
 use crate::error::{Code, Error, ErrorKind, Result};
@@ -46,6 +47,15 @@ pub(super) struct RunArgs {
     /// Do not wait for the output to reach the disk
     #[arg(long)]
     no_sync: bool,
+    /// Keep the work on each input file in this folder, and read only new or changed files
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// The most that the cache may hold [default: 10GiB]
+    #[arg(long, value_name = "SIZE")]
+    cache_size: Option<ByteSize>,
+    /// Read every file, even if the job has a `cache`
+    #[arg(long, conflicts_with_all = ["cache", "cache_size"])]
+    no_cache: bool,
     /// Write a report, on failure too: .json, .html, or .prom for Prometheus (repeatable)
     #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
     report: Vec<ReportFile>,
@@ -159,7 +169,12 @@ impl RunArgs {
     }
 
     fn options(&self) -> Result<RunOptions> {
-        let options = self.flags.options()?.overwrite(self.overwrite);
+        let mut options = self.flags.options()?.overwrite(self.overwrite);
+        options = self.cache.iter().fold(options, RunOptions::cache);
+        options = self.cache_size.iter().fold(options, |it, size| it.cache_size(size.0));
+        if self.no_cache {
+            options = options.no_cache();
+        }
         Ok(self.output.iter().fold(options, RunOptions::output))
     }
 }

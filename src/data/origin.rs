@@ -33,6 +33,11 @@ impl Origin {
         Self { guards, ..Self::default() }
     }
 
+    /// How many of the readers that the values come from must not truncate digits.
+    pub fn strict_readers(&self) -> usize {
+        self.guards.iter().filter(|guard| guard.forbids_cutting()).count()
+    }
+
     /// Records that the job sorts or distinguishes these values, so their readers must not truncate digits
     /// unless the user asked for it.
     pub fn needs_every_digit(&self) {

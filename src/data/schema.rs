@@ -8,6 +8,8 @@ use super::types::Type;
 
 /// Starts the name of a hidden field.
 const HIDDEN: char = '\0';
+/// Starts the name of a hidden field that holds a trace's token. A join adds to the name.
+const TOKEN: &str = "\0token";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Field {
@@ -35,6 +37,14 @@ impl Field {
 
     pub fn is_hidden(&self) -> bool {
         self.name.starts_with(HIDDEN)
+    }
+
+    pub fn is_token(&self) -> bool {
+        self.name.starts_with(TOKEN)
+    }
+
+    pub fn token() -> Self {
+        Self::new(TOKEN, Type::Decimal(0))
     }
 
     /// The same field under another name.
@@ -84,6 +94,16 @@ impl Schema {
     /// The fields that the job can name, with their positions.
     pub fn visible(&self) -> impl Iterator<Item = (usize, &Field)> {
         self.fields.iter().enumerate().filter(|(_, field)| !field.is_hidden())
+    }
+
+    /// The fields that hold a trace's tokens, with their positions.
+    pub fn tokens(&self) -> impl Iterator<Item = (usize, &Field)> {
+        self.fields.iter().enumerate().filter(|(_, field)| field.is_token())
+    }
+
+    pub fn with_token(mut self) -> Self {
+        self.fields.push(Field::token());
+        self
     }
 
     /// The names that the job can use.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use super::cache::CachedRun;
 use super::exec::{self, ProgramRun};
 use super::metrics::RunMetrics;
 use super::pass::{
@@ -13,9 +14,12 @@ use super::worker::{Observer, RowKind, SplitOffset, TargetKind, TaskOutput};
 use crate::error::Result;
 use crate::operators::join::{HashTable, Index, JoinTable, TableTarget, resolve};
 use crate::operators::output::OutputWriter;
-use crate::plan::{PlanJoin, Sink, Source, SourceKind};
+use crate::plan::{Plan, PlanJoin, Sink, Source, SourceKind};
 use crate::shuffle::{SortedRuns, Sorter};
 use crate::storage::InputFile;
+
+/// Takes what a trace needs from each output of a task, given its pass.
+type Intercept<'p> = &'p (dyn Fn(usize, &mut TaskOutput) + Sync);
 
 pub(super) struct LocalRun<'p> {
     runner: PassRunner<'p>,
@@ -27,6 +31,8 @@ pub(super) struct LocalRun<'p> {
     pub kept: Option<&'p [usize]>,
     /// If there are any, one for each output, to take its records.
     pub observers: &'p [&'p dyn Observer],
+    pub cache: Option<&'p CachedRun<'p>>,
+    pub intercept: Option<Intercept<'p>>,
     /// The rows that wait for their pass: those of shuffles by index, and those of tables by join.
     shuffled: BTreeMap<usize, SortedRuns>,
     table_rows: BTreeMap<usize, SortedRuns>,
@@ -42,16 +48,42 @@ fn footprint(waiting: &BTreeMap<usize, SortedRuns>) -> usize {
     waiting.values().map(SortedRuns::footprint).sum()
 }
 
+/// Where the streams and output parts start of the source that feeds `segment`.
+pub(super) fn source_offset(plan: &Plan, segment: usize, files: &[Vec<InputFile>]) -> SplitOffset {
+    let (mut offset, sources) =
+        (SplitOffset::default(), &plan.passes[plan.segments[segment].pass].sources);
+    for earlier in sources.iter().take_while(|it| it.segment != segment) {
+        match earlier.kind {
+            SourceKind::Input(input) => offset.source += files[input].len(),
+            SourceKind::Exec(_) => offset.source += 1,
+            _ => offset.stream += 1,
+        }
+    }
+    SplitOffset { stream: offset.stream + offset.source, ..offset }
+}
+
 impl<'p> LocalRun<'p> {
     pub fn new(runner: PassRunner<'p>, files: Vec<Vec<InputFile>>) -> Self {
-        let (sample, kept, observers, shuffled, table_rows, hashed, printed, sorted) =
-            Default::default();
+        let (
+            sample,
+            kept,
+            observers,
+            cache,
+            intercept,
+            shuffled,
+            table_rows,
+            hashed,
+            printed,
+            sorted,
+        ) = Default::default();
         Self {
             runner,
             files,
             sample,
             kept,
             observers,
+            cache,
+            intercept,
             shuffled,
             table_rows,
             hashed,
@@ -61,16 +93,26 @@ impl<'p> LocalRun<'p> {
     }
 
     /// `outputs` has a writer for each of the plan's outputs, or none at all if nothing is written.
-    pub fn run(mut self, outputs: &[OutputWriter<'_>], metrics: &mut RunMetrics<'_>) -> Result<()> {
+    pub fn run(self, outputs: &[OutputWriter<'_>], metrics: &mut RunMetrics<'_>) -> Result<()> {
+        let passes = self.runner.plan.passes.len();
+        self.run_first(passes, outputs, metrics)
+    }
+
+    pub fn run_first(
+        mut self,
+        passes: usize,
+        outputs: &[OutputWriter<'_>],
+        metrics: &mut RunMetrics<'_>,
+    ) -> Result<()> {
         let plan = self.runner.plan;
-        for pass in 0..plan.passes.len() {
+        for pass in 0..passes {
             self.load_tables(pass, metrics)?;
             let (phase, started) = (phase_name(plan, pass), Instant::now());
             let ran = self.run_pass(pass, &phase, outputs, metrics);
             metrics.phases.push(Phase::since(&phase, started));
             ran?;
-            // A sample says too little about the whole input.
-            if self.sample_of(pass).is_none() {
+            // A sample says too little about the whole input, and a trace is to find out what is wrong.
+            if self.sample_of(pass).is_none() && plan.trace.is_none() {
                 metrics.check_pass(pass)?;
             }
         }
@@ -92,9 +134,12 @@ impl<'p> LocalRun<'p> {
         metrics: &mut RunMetrics<'_>,
     ) -> Result<()> {
         let (plan, kept, observers) = (self.runner.plan, self.kept, self.observers);
-        // A quarter is left for the tables that are read later, so that a small one need not spill.
-        let sorters = PassSorters::new(plan, pass, self.runner.space)
-            .for_whole_pass(self.room_for_tables() / 4 * 3, self.runner.space);
+        let cache = self.cache.filter(|cache| cache.serves(pass, &self.runner, &self.files));
+        let mut sorters = PassSorters::new(plan, pass, self.runner.space);
+        if cache.is_none() {
+            // A quarter is left for the tables that are read later, so that a small one need not spill.
+            sorters = sorters.for_whole_pass(self.room_for_tables() / 4 * 3, self.runner.space);
+        }
         let targets =
             sorters.targets(|output| match output.and_then(|index| observers.get(index)) {
                 Some(&observer) => TargetKind::Observe(observer),
@@ -109,11 +154,12 @@ impl<'p> LocalRun<'p> {
             let run = ProgramRun::start(&plan.programs[index], plan.folder(), space, monitor)?;
             programs.insert(index, run);
         }
-        for source in &plan.passes[pass].sources {
+        for (number, source) in plan.passes[pass].sources.iter().enumerate() {
             self.open(source)?;
             let reading = self.reading(pass, source);
             self.runner.monitor.begin(phase, reading.source.total_bytes());
             let consume = &mut |mut task_output: TaskOutput| {
+                self.intercept.inspect(|intercept| intercept(pass, &mut task_output));
                 let piped = std::mem::take(&mut task_output.piped);
                 metrics.take(source.segment, task_output, outputs)?;
                 piped.into_iter().try_for_each(|piped| {
@@ -121,7 +167,16 @@ impl<'p> LocalRun<'p> {
                     run.push(&piped.text, piped.starts_task)
                 })
             };
-            self.runner.run(&reading, &targets, consume)?;
+            match cache {
+                Some(cache) => cache.run(
+                    &self.runner,
+                    (number, reading.offset),
+                    &self.files,
+                    (&sorters, &targets),
+                    consume,
+                )?,
+                None => self.runner.run(&reading, &targets, consume)?,
+            }
             drop(reading);
             self.sorted.remove(&source.segment);
             if let SourceKind::Exec(program) = source.kind {
@@ -209,15 +264,7 @@ impl<'p> LocalRun<'p> {
 
     fn reading<'r>(&'r self, pass: usize, source: &'r Source) -> Reading<'r> {
         let (plan, segment) = (self.runner.plan, source.segment);
-        let mut offset = SplitOffset::default();
-        for earlier in plan.passes[pass].sources.iter().take_while(|it| it.segment != segment) {
-            match earlier.kind {
-                SourceKind::Input(input) => offset.source += self.files[input].len(),
-                SourceKind::Exec(_) => offset.source += 1,
-                _ => offset.stream += 1,
-            }
-        }
-        offset.stream += offset.source;
+        let mut offset = source_offset(plan, segment, &self.files);
         let (source, sample) = match &source.kind {
             &SourceKind::Input(input) => {
                 let queue = FileQueue::new(&plan.inputs[input].input, &self.files[input]);

@@ -31,6 +31,7 @@ pub(crate) struct RunMetrics<'p> {
     /// One for each of the plan's programs.
     programs: Vec<ProgramReport>,
     pub phases: Vec<Phase>,
+    pub cached_files: u64,
     /// The records that a trial keeps.
     pub records: Vec<Vec<OwnedValue>>,
 }
@@ -81,6 +82,7 @@ impl<'p> RunMetrics<'p> {
             counter_values: CounterValues::default(),
             programs: vec![ProgramReport::default(); plan.programs.len()],
             phases: Vec::new(),
+            cached_files: 0,
             records: Vec::new(),
         }
     }
@@ -305,6 +307,7 @@ impl<'p> RunMetrics<'p> {
             plan.groups_segment.map_or(0, |segment| self.segments[segment].groups.count),
             self.ends().map(|(_, records)| records).sum(),
             spilled_bytes,
+            self.cached_files,
         ];
         let built_in = BUILT_IN_COUNTERS.map(str::to_owned).into_iter().zip(built_in);
         Report {

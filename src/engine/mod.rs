@@ -4,11 +4,13 @@
 //! sequencer delivers their results in that order, so thread timing does not affect the output, the bad
 //! records or which error is reported.
 //!
-//! `run`, `trial` and `comparison` are the entry points, and `headers` completes their plans. `local` and `spark` run a
-//! plan's passes, `pass` runs one pass, `worker` runs one task, and `exec` runs other programs. `metrics`,
+//! `run`, `trial`, `comparison` and `trace` are the entry points, and `headers` completes their plans. `local` and `spark` run a
+//! plan's passes, `pass` runs one pass, `worker` runs one task, `exec` runs other programs, and `cache`
+//! spares the files that are known. `metrics`,
 //! `rejects` and `report` record the results, and `monitor` tracks progress and signals. `settings`,
 //! `machine` and `cluster` determine the resources.
 
+mod cache;
 mod cluster;
 pub(crate) mod comparison;
 mod exec;
@@ -23,6 +25,7 @@ pub(crate) mod report;
 mod run;
 mod settings;
 pub(crate) mod spark;
+pub(crate) mod trace;
 mod trial;
 mod worker;
 

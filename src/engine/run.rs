@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use super::cache::CachedRun;
 use super::exec;
 use super::headers::plan_with_columns;
 use super::local::LocalRun;
@@ -17,7 +18,7 @@ use crate::error::{Code, Error, ErrorKind, Result};
 use crate::operators::output::{OutputWriter, PartSize, StagedOutput};
 use crate::plan::{Plan, PlanInput};
 use crate::shuffle::Workspace;
-use crate::storage::{InputFile, InputKind};
+use crate::storage::{InputFile, InputKind, Location};
 
 /// The files of each of a plan's inputs.
 pub(super) struct Inputs(pub Vec<Vec<InputFile>>);
@@ -102,11 +103,24 @@ pub(super) fn check(plan: &Plan, settings: &Settings) -> Result<()> {
     exec::check_allowed(plan, settings.allows_exec)?;
     plan.check_stdin()?;
     plan.check_places()?;
+    check_cache(plan, settings)?;
     match settings.cluster {
         Some(_) => spark::check_paths(plan)?,
         None => exec::check_installed(plan)?,
     }
     exec::check_files(plan)
+}
+
+fn check_cache(plan: &Plan, settings: &Settings) -> Result<()> {
+    let problem = match &plan.cache {
+        Some(_) if settings.cluster.is_some() => {
+            "`cache` works only with --engine local; remove it, or pass --no-cache"
+        }
+        Some(cache) => return Location::check_local(&cache.folder, "--cache"),
+        None if settings.cache_size.is_some() => "--cache-size needs a cache; add --cache DIR",
+        None => return Ok(()),
+    };
+    Err(Error::new(Code::InvalidOption, problem))
 }
 
 fn stage(
@@ -126,7 +140,17 @@ fn stage(
     }
     metrics.rejects = Some(RejectLog::open(&plan.bad_records, Some(&settings.storage))?);
     metrics.count_files(&inputs.0);
-    LocalRun::new(PassRunner::new(plan, space, monitor)?, inputs.0).run(&outputs, metrics)?;
+    let open = |cache| CachedRun::open((plan, cache), settings.cache_size, &inputs.0, monitor);
+    let cache =
+        plan.cache.as_ref().and_then(|it| open(it).map_err(|why| settings.storage.warn(why)).ok());
+    let mut run = LocalRun::new(PassRunner::new(plan, space, monitor)?, inputs.0);
+    run.cache = cache.as_ref();
+    let ran = run.run(&outputs, metrics);
+    if let Some((hits, warning)) = cache.map(|cache| cache.finish(ran.is_ok())) {
+        metrics.cached_files = hits;
+        warning.into_iter().for_each(|warning| settings.storage.warn(warning));
+    }
+    ran?;
     outputs.into_iter().map(OutputWriter::finish).collect()
 }
 

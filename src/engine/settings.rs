@@ -17,6 +17,7 @@ pub(crate) struct Settings {
     pub threads: Option<usize>,
     pub memory: Option<u64>,
     pub temp_dir: Option<PathBuf>,
+    pub cache_size: Option<u64>,
     /// Where the job runs, if not on this machine.
     pub cluster: Option<Cluster>,
     pub storage: StorageContext,

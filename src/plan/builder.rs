@@ -8,9 +8,11 @@ use super::programs::{Division, PlanProgram};
 use super::request::Extent;
 use super::shuffle::{RecordSort, Shuffle};
 use super::stage::{Stage, StageAggregation};
+use super::tracing::{ProbePlace, TracePlan};
 use super::{CountPoint, FlowLine, Pass, Plan, RejectScope, Segment, Sink, Source, SourceKind};
 use crate::bind::Place;
 use crate::data::Schema;
+use crate::expr::Expr;
 use crate::operators::aggregates::{AggregationPlan, Fold};
 use crate::operators::exec::Program;
 use crate::operators::scan::Scan;
@@ -57,13 +59,32 @@ impl<'a> GraphBuilder<'a> {
         }
     }
 
-    pub fn start_pass(&mut self, kind: SourceKind, schema: Schema) {
+    pub fn start_pass(&mut self, kind: SourceKind, mut schema: Schema) {
+        let is_marked = !matches!(kind, SourceKind::Shuffle(_))
+            && schema.fields.pop_if(|field| field.is_token()).is_some();
         let branch = match &self.branch {
             Branch::Input(_) => Branch::Trunk,
             branch => branch.clone(),
         };
         self.plan.passes.push(Pass { sources: Vec::new(), branch });
         self.add_source_to(self.plan.passes.len() - 1, kind, schema);
+        if is_marked {
+            self.trace(|trace, at, schema| Some(trace.mark_source(at, schema)));
+        }
+    }
+
+    /// If the plan is for a trace, adds the step that `make` gives for the records so far.
+    fn trace(&mut self, make: impl FnOnce(&mut TracePlan, ProbePlace, &Schema) -> Option<Chain>) {
+        let Plan { trace: Some(trace), segments, flow, .. } = &mut *self.plan else { return };
+        let (at, chain) =
+            (ProbePlace { segment: self.open, lines: flow.len() }, &mut segments[self.open].chain);
+        make(trace, at, chain.output()).into_iter().for_each(|step| chain.append(step));
+    }
+
+    /// Call it after the output's line.
+    pub fn trace_output(&mut self, condition: Expr) {
+        let shown = self.outline.line_mut(&self.branch, self.lines - 1).schema.clone();
+        self.trace(|trace, at, schema| Some(trace.at_output(at, schema, (&shown, condition))));
     }
 
     fn add_source_to(&mut self, pass: usize, kind: SourceKind, schema: Schema) {
@@ -152,6 +173,10 @@ impl<'a> GraphBuilder<'a> {
         let line: &mut OutlineLine = self.outline.line_mut(&branch, self.lines);
         line.strategy = strategy;
         self.plan.flow.push(FlowLine { branch, line: line.clone(), before, after });
+        if self.plan.trace.is_some() {
+            let shown = line.schema.clone();
+            self.trace(|trace, at, schema| trace.after_line(at, schema, &shown));
+        }
         (self.lines, self.latest) = (self.lines + 1, after);
     }
 
@@ -173,6 +198,11 @@ impl<'a> GraphBuilder<'a> {
             }
             let join = step.joins().next().map(|(_, join)| (join.id, join.keeps_unmatched_rows()));
             let strategy = step.joins().map(|(_, join)| join.strategy()).collect();
+            if let Some(trace) = &mut self.plan.trace
+                && step.joins().any(|(_, join)| !join.kind.adds_fields())
+            {
+                trace.filtering_joins.push(self.plan.flow.len());
+            }
             let schema = step.output().clone();
             self.add_unlisted_steps(step);
             if let Some((join, true)) = join {
@@ -257,6 +287,7 @@ impl<'a> GraphBuilder<'a> {
             if let Some(having) = stage.having {
                 self.add_scope(having, Some(format!("the `having` of stage {number}")));
             }
+            self.trace(|trace, _, schema| trace.after_stage(schema));
         }
     }
 
@@ -342,8 +373,12 @@ impl<'a> GraphBuilder<'a> {
                 let of_map = self.plan.reject_scopes.last().expect("each stage begins a scope");
                 self.add_unlisted_steps(before.in_stage(of_map.number));
             }
+            if let StageAggregation::Reduce(_) = entries {
+                self.trace(|trace, at, schema| Some(trace.before_reduce(at, schema, &group)));
+            }
             let strategy = self.add_fold(entries, &group, &sort, ties, after.input().clone());
             self.plan.segments[self.open].view = view;
+            self.trace(|trace, at, schema| trace.before_results(at, schema));
             self.add_unlisted_scope(after, format!("the results of stage {stage}"));
             self.end_line(strategy);
         }

@@ -4,10 +4,7 @@ use crate::bind::{Binder, Bound, Diagnostic, Located};
 use crate::data::{Batch, Column, Field, Schema, Type, Values};
 use crate::error::{Code, Error, Result};
 use crate::expr::Expr;
-use crate::operators::steps::{BUILT_IN_COUNTERS, CounterName};
-
-/// This counter depends on the available memory, and a job's outcome must not.
-const UNCHECKABLE: &str = "spilled_bytes";
+use crate::operators::steps::{BUILT_IN_COUNTERS, CounterName, INCIDENTAL_COUNTERS};
 
 #[derive(Debug)]
 pub(crate) struct Checks {
@@ -25,7 +22,8 @@ impl Checks {
         is_uncertain: bool,
         binder: &mut Binder,
     ) -> Bound<Self> {
-        let built_in = BUILT_IN_COUNTERS.into_iter().filter(|&name| name != UNCHECKABLE);
+        let built_in =
+            BUILT_IN_COUNTERS.into_iter().filter(|name| !INCIDENTAL_COUNTERS.contains(name));
         let plain = own.iter().filter(|counter| !counter.by).map(|counter| counter.name.as_str());
         let names = built_in.chain(plain).map(str::to_owned).chain(of_outputs);
         let fields = names.map(|name| Field::new(name, Type::Int));
@@ -39,8 +37,9 @@ impl Checks {
                 let help = if own.iter().any(|counter| counter.covers(&name)) {
                     counters.fields.push(Field::new(name, Type::Int));
                     continue;
-                } else if name == UNCHECKABLE {
-                    "it depends on the available memory; read it from the report".to_owned()
+                } else if INCIDENTAL_COUNTERS.contains(&name.as_str()) {
+                    "it depends on the available memory or the cache; read it from the report"
+                        .to_owned()
                 } else if own.iter().any(|counter| counter.name == name) {
                     format!(
                         "it has a counter for each value; name one in double quotes: \"{name}.VALUE\""

@@ -4,15 +4,17 @@ use std::path::Path;
 
 use super::bad_records::BadRecords;
 use super::branch::Branch;
+use super::caching::CachePlan;
 use super::checks::Checks;
 use super::lower::BoundJob;
 use super::outline::{Outline, OutlineBranch, OutlineParam};
 use super::outputs::{OutputBinder, counter_name};
-use super::request::{ParamSource, PlanRequest};
+use super::request::{CacheRequest, ParamSource, PlanRequest};
 use super::resources::Resources;
 use super::spec::{Document, Spec, Unset, bind_params};
 use super::stage::{StageSections, bind_stages};
-use super::{Plan, liveness, lower, sources};
+use super::tracing::TracePlan;
+use super::{Plan, caching, liveness, lower, sources};
 use crate::bind::{Binder, Bound, Diagnostic, Reported, section};
 use crate::data::Zone;
 use crate::data::scalar::to_text;
@@ -28,6 +30,7 @@ pub(crate) struct Compiled {
 pub(super) fn bind_and_lower(spec: &Spec, request: &PlanRequest) -> Compiled {
     let home = spec.path.parent().unwrap_or(Path::new(""));
     let mut binder = Binder::new(home.to_owned(), request.tuning);
+    binder.traces = request.trace.is_some();
     binder.diagnostics.clone_from(&spec.diagnostics);
     let mut outline = Outline::default();
     let plan = spec
@@ -65,11 +68,15 @@ fn bind(
     let resources = section(&document.resources).and_then(|args| Resources::bind(args, binder));
 
     let is_incomplete = outputs.is_err() || tables.len() < document.tables.len();
-    let job = BoundJob { tables, inputs, schema, stages, outputs: outputs.unwrap_or_default() };
+    let mut job = BoundJob { tables, inputs, schema, stages, outputs: outputs.unwrap_or_default() };
     let counters: Vec<_> = job.chains().flat_map(|chain| chain.counters()).collect();
     let is_uncertain = is_incomplete || job.chains().any(|chain| chain.output().uncertain);
     let of_outputs = job.outputs.iter().filter_map(|it| it.branch.name()).map(counter_name);
     let checks = Checks::bind(&document.checks, of_outputs, &counters, is_uncertain, binder);
+    let traced = request.trace.as_ref().and_then(|trace| trace.condition.as_ref());
+    if let Some(condition) = traced.filter(|_| binder.diagnostics.is_empty()) {
+        job.bind_traced(condition, binder);
+    }
     if !binder.diagnostics.is_empty() {
         return Err(Reported);
     }
@@ -90,6 +97,8 @@ fn bind(
         checks: checks?,
         counters,
         resources: resources?,
+        cache: None,
+        trace: request.trace.clone().map(|it| TracePlan::new(it, binder.zone.clone())),
         flow: Vec::new(),
         reject_scopes: Vec::new(),
         map_output: Default::default(),
@@ -98,7 +107,15 @@ fn bind(
     };
     let places: Vec<_> = job.outputs.iter().map(|output| output.place).collect();
     lower::lower(&mut plan, job, &request.extent, outline)?;
-    liveness::prune(&mut plan, request.is_trial);
+    let cache = match &request.cache {
+        CacheRequest::Off => None,
+        CacheRequest::OfJob => plan.resources.cache.clone(),
+        CacheRequest::In(folder) => Some(folder.clone()),
+    };
+    let cached = cache.as_ref().and_then(|_| caching::cached_pass(&plan).ok());
+    liveness::prune(&mut plan, request.is_trial, cached);
+    let facts = caching::JobFacts { tree: &spec.tree, params: &binder.params, request };
+    plan.cache = cache.map(|folder| CachePlan::new(folder, &plan, &facts));
     if !request.paths_are_checked && request.extent.branch.is_none() {
         let rejects = section(&document.bad_records)?.map(|args| args.place).unwrap_or_default();
         plan.refuse_overlaps(&places, rejects, binder);

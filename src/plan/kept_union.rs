@@ -13,7 +13,8 @@ use crate::data::{Claim, Fate, Field, KeptColumn, Schema, Type, Verbatim};
 pub(super) fn name_hidden_fields(own: &Schema, name: &str) -> Schema {
     let (mut named, positions) = (own.clone(), own.positions());
     let unused = Field::hidden("", Type::String).name;
-    named.fields.iter_mut().filter(|it| it.is_hidden()).for_each(|it| it.name.clone_from(&unused));
+    let kept = named.fields.iter_mut().filter(|it| it.is_hidden() && !it.is_token());
+    kept.for_each(|it| it.name.clone_from(&unused));
     let mut rename = |hidden: &mut String, id: String| {
         let field = &mut named.fields[positions[hidden.as_str()]];
         field.name = Field::hidden(&id, Type::String).name;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use super::{Plan, Sink, SourceKind};
 
-pub(super) fn prune(plan: &mut Plan, is_trial: bool) {
+/// The rows of the `cached` pass keep all their fields, so that they serve whatever later stages read.
+pub(super) fn prune(plan: &mut Plan, is_trial: bool, cached: Option<usize>) {
     // For each segment that is done: which of its input fields are read.
     let mut read: BTreeMap<usize, Vec<bool>> = BTreeMap::new();
     for index in (0..plan.segments.len()).rev() {
-        let live = live_outputs(plan, index, &read, is_trial);
+        let live = live_outputs(plan, index, &read, is_trial, cached);
         let mut live = plan.segments[index].chain.optimize(&live);
         let mut sources = plan.passes[plan.segments[index].pass].sources.iter();
         match sources.find(|source| source.segment == index).map(|source| &source.kind) {
@@ -36,6 +37,7 @@ fn live_outputs(
     index: usize,
     read: &BTreeMap<usize, Vec<bool>>,
     is_trial: bool,
+    cached: Option<usize>,
 ) -> Vec<bool> {
     let segment = &plan.segments[index];
     let mut live = vec![false; segment.chain.output().len()];
@@ -49,8 +51,12 @@ fn live_outputs(
             plan.joins_of(table).flat_map(|join| join.table_reads()).for_each(|at| live[at] = true);
         }
         &Some(Sink::Shuffle(shuffle)) => {
-            let after = &read[&plan.reader_of(shuffle).segment];
-            live = plan.shuffles[shuffle].prune_columns(after, live.len());
+            let reader = plan.reader_of(shuffle).segment;
+            let mut after = read[&reader].clone();
+            if cached == Some(segment.pass) {
+                plan.segments[reader].chain.input().visible().for_each(|(at, _)| after[at] = true);
+            }
+            live = plan.shuffles[shuffle].prune_columns(&after, live.len());
         }
         None => {
             for next in &segment.next {

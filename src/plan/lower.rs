@@ -6,12 +6,13 @@ use super::branch::Branch;
 use super::builder::GraphBuilder;
 use super::outline::Outline;
 use super::outputs::BoundOutput;
-use super::request::Extent;
+use super::request::{Extent, WhereFlag};
 use super::sources::{BoundInput, BoundTable, Records};
 use super::stage::Stage;
 use super::{Plan, PlanInput, PlanOutput, Sink, SourceKind};
-use crate::bind::Bound;
+use crate::bind::{Binder, Bound, Located};
 use crate::data::{OwnedValue, Schema};
+use crate::expr::Expr;
 use crate::operators::input::Input;
 use crate::operators::steps::Chain;
 
@@ -31,6 +32,18 @@ impl BoundJob {
         let of_outputs = self.outputs.iter().flat_map(|output| maps(&output.stages));
         let of_inputs = self.inputs.iter().map(|input| &input.chain);
         of_tables.chain(of_inputs).chain(maps(&self.stages)).chain(of_outputs)
+    }
+
+    /// Binds a trace's `--where`. An output that lacks its fields is not traced.
+    pub fn bind_traced(&mut self, condition: &str, binder: &mut Binder) {
+        let mut flag = WhereFlag::default();
+        for output in &mut self.outputs {
+            let last = self.stages.iter().chain(&output.stages).last().expect("a job has a stage");
+            let source = Located { value: condition.to_owned(), place: output.place };
+            output.traced =
+                flag.attempt(Expr::bind_condition(&source, &last.output, binder), binder);
+        }
+        flag.finish(binder);
     }
 
     /// Drops the branches that do not lead to `last`.
@@ -88,7 +101,7 @@ pub(super) fn lower(
         return Ok(());
     }
     let (fork, is_shared) = (graph.fork_point(), job.outputs.len() > 1);
-    for BoundOutput { branch, stages, output, group, range_key, .. } in job.outputs {
+    for BoundOutput { branch, stages, output, group, range_key, traced, .. } in job.outputs {
         if branch != Branch::Trunk {
             graph.begin_after(branch.clone(), fork, is_shared);
         }
@@ -98,6 +111,7 @@ pub(super) fn lower(
         }
         range_key.iter().for_each(|key| graph.prepare_ranges(key));
         graph.end_line(Vec::new());
+        traced.into_iter().for_each(|condition| graph.trace_output(condition));
         graph.end_in(Sink::Output(graph.plan.outputs.len()));
         graph.plan.outputs.push(PlanOutput { branch, output: output?, group });
     }

@@ -3,11 +3,13 @@
 //!
 //! Binding resolves every name and type, stage by stage as they were written. Lowering then turns
 //! the stages into passes, each of which takes records from its sources through chains of steps to
-//! sorts, programs, tables and outputs. `liveness` works backwards to find which fields each has to carry.
+//! sorts, programs, tables and outputs. `liveness` works backwards to find which fields each has to carry, and
+//! `caching` what the first pass depends on. `tracing` adds the steps of a trace.
 
 mod bad_records;
 mod branch;
 mod builder;
+mod caching;
 mod checks;
 mod compile;
 mod graph;
@@ -26,6 +28,7 @@ mod source;
 mod sources;
 pub(crate) mod spec;
 mod stage;
+mod tracing;
 
 use std::path::Path;
 
@@ -40,15 +43,17 @@ use crate::tuning::Tuning;
 
 pub(crate) use bad_records::{BadRecords, Max};
 pub(crate) use branch::Branch;
+pub(crate) use caching::{CachePlan, CachedPass, CachedSource};
 pub(crate) use graph::{
     CountPoint, FlowLine, Pass, RejectScope, Segment, Sink, Source, SourceKind,
 };
 pub(crate) use outline::{LineRole, Outline, OutlineBranch, OutlineLine};
 pub(crate) use programs::{Division, PlanProgram};
-pub(crate) use request::{Extent, ParamSource, PlanRequest};
+pub(crate) use request::{CacheRequest, Extent, ParamSource, PlanRequest, TraceRequest};
 pub(crate) use resources::Resources;
 pub(crate) use shuffle::{RecordSort, Shuffle};
 pub(crate) use source::{PlanSource, compile};
+pub(crate) use tracing::{Marked, TracePlan};
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -70,6 +75,8 @@ pub(crate) struct Plan {
     pub checks: Checks,
     pub counters: Vec<CounterName>,
     pub resources: Resources,
+    pub cache: Option<CachePlan>,
+    pub trace: Option<TracePlan>,
     pub flow: Vec<FlowLine>,
     pub reject_scopes: Vec<RejectScope>,
     /// Where the records that leave the first stage's `map` are counted.

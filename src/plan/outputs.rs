@@ -6,6 +6,7 @@ use super::request::{PlanRequest, check_flag_names};
 use super::spec::{Document, NamedOutputArgs};
 use super::stage::{Stage, bind_stages};
 use crate::bind::{Binder, Bound, Located, Merged, Place, Reported, section};
+use crate::expr::Expr;
 use crate::operators::join::TableSchemas;
 use crate::operators::output::{Output, OutputArgs, OutputOverrides, Upstream};
 use crate::shuffle::row::KeyPart;
@@ -20,6 +21,8 @@ pub(super) struct BoundOutput {
     pub group: Vec<String>,
     /// The key by which its parts are cut, if they are cut by `range`.
     pub range_key: Option<Vec<KeyPart>>,
+    /// Which of its records are traced backwards.
+    pub traced: Option<Expr>,
 }
 
 pub(super) fn counter_name(output: &str) -> String {
@@ -120,6 +123,6 @@ impl OutputBinder<'_> {
         outline.lines.push(line);
         let is_ranged = output.as_ref().is_ok_and(|output| output.range_parts().is_some());
         let (branch, range_key) = (outline.branch.clone(), is_ranged.then_some(upstream.key));
-        BoundOutput { branch, place: args.place, stages, output, group, range_key }
+        BoundOutput { branch, place: args.place, stages, output, group, range_key, traced: None }
     }
 }

@@ -115,6 +115,11 @@ impl Plan {
         )
     }
 
+    /// Whether `path` is, or lies in, something that the job writes.
+    pub fn writes_over(&self, path: &Location) -> bool {
+        self.written().any(|(_, written)| PathComparison::Places.is_within(path, written))
+    }
+
     /// Fails if a report at `path` would be read, or would replace something that the job writes.
     pub fn check_report(&self, path: &Location) -> Result<()> {
         let by = PathComparison::Places;

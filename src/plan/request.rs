@@ -1,9 +1,11 @@
 //! What the caller of the planner adds to the job file.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::branch::Branch;
-use crate::bind::{Binder, Diagnostic, Place};
+use crate::bind::{Binder, Bound, Diagnostic, Place};
 use crate::data::OwnedValue;
 use crate::formats::FileColumn;
 use crate::storage::{Location, PathPattern};
@@ -21,6 +23,8 @@ pub(crate) struct PlanRequest {
     /// Whether existing outputs are replaced, even if the job does not say so.
     pub overwrite: bool,
     pub tuning: Tuning,
+    pub cache: CacheRequest,
+    pub trace: Option<TraceRequest>,
     /// The columns of the inputs that keep theirs, once a run has read the headers.
     pub columns: Vec<(Branch, Vec<FileColumn>)>,
     /// Whether the records are shown as well as written, which takes more of those columns.
@@ -30,6 +34,24 @@ pub(crate) struct PlanRequest {
     pub extent: Extent,
     /// Whether another process has made sure that the job does not write where it reads.
     pub paths_are_checked: bool,
+}
+
+/// Whether the plan uses a cache.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum CacheRequest {
+    #[default]
+    Off,
+    /// If the job has one.
+    OfJob,
+    In(PathBuf),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct TraceRequest {
+    /// The output records to trace backwards. With `None`, the plan traces forwards.
+    pub condition: Option<String>,
+    /// How many records of each list are wanted.
+    pub most: usize,
 }
 
 impl PlanRequest {
@@ -83,5 +105,28 @@ pub(super) fn check_flag_names<'n>(
             [] => format!("{kind}s are declared under `{kind}s`"),
             _ => format!("the {kind}s are {}", known.join(", ")),
         }));
+    }
+}
+
+/// `--where` is bound for each of several inputs or outputs, and has to fit only one of them.
+#[derive(Default)]
+pub(super) struct WhereFlag {
+    first_mistakes: Option<Vec<Diagnostic>>,
+    fits_any: bool,
+}
+
+impl WhereFlag {
+    /// Takes the errors of one attempt from the binder, which had none before.
+    pub fn attempt<T>(&mut self, bound: Bound<T>, binder: &mut Binder) -> Option<T> {
+        self.fits_any |= bound.is_ok();
+        self.first_mistakes.get_or_insert(std::mem::take(&mut binder.diagnostics));
+        bound.ok()
+    }
+
+    pub fn finish(self, binder: &mut Binder) {
+        for mistake in self.first_mistakes.filter(|_| !self.fits_any).unwrap_or_default() {
+            let message = format!("in `--where`: {}", mistake.message);
+            binder.report(Diagnostic { within: None, message, ..mistake });
+        }
     }
 }

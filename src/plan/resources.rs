@@ -12,6 +12,8 @@ pub(crate) struct Resources {
     pub threads: Option<usize>,
     pub memory: Option<u64>,
     pub temp_dir: Option<PathBuf>,
+    pub cache: Option<PathBuf>,
+    pub cache_size: Option<u64>,
 }
 
 impl Resources {
@@ -19,13 +21,20 @@ impl Resources {
 
     pub(super) fn bind(args: Option<&Located<ResourcesArgs>>, binder: &mut Binder) -> Bound<Self> {
         let Some(args) = args else { return Ok(Self::default()) };
-        let temp_dir = args.temp_dir.as_ref().map(|template| {
+        let mut local_folder = |template: Option<&Located<String>>, key: &str| {
+            let Some(template) = template else { return Ok(None) };
             let folder = binder.location(template)?.as_path().into_owned();
-            Location::check_local(&folder, "`temp-dir`").map_err(|error| {
+            Location::check_local(&folder, key).map_err(|error| {
                 binder.report(Diagnostic::from_sentence(template.place, &error.to_string()))
             })?;
-            Ok(folder)
-        });
+            Ok(Some(folder))
+        };
+        let temp_dir = local_folder(args.temp_dir.as_ref(), "`temp-dir`");
+        let cache = local_folder(args.cache.as_ref(), "`cache`");
+        if let Some(size) = args.cache_size.as_ref().filter(|_| args.cache.is_none()) {
+            let help = "add `cache: FOLDER`, or pass both --cache and --cache-size";
+            return Err(binder.error(size.place, "`cache-size` needs a `cache`", help));
+        }
         if let Some(memory) = args.memory.as_ref().filter(|memory| memory.0 < Self::MIN_MEMORY) {
             let help = "32MiB is about 33.6MB; write a size such as `512MiB`";
             return Err(binder.error(memory.place, "`memory` must be at least 32MiB", help));
@@ -33,7 +42,9 @@ impl Resources {
         Ok(Self {
             threads: args.threads.as_ref().map(|threads| threads.get()),
             memory: args.memory.as_ref().map(|memory| memory.0),
-            temp_dir: temp_dir.transpose()?,
+            temp_dir: temp_dir?,
+            cache: cache?,
+            cache_size: args.cache_size.as_ref().map(|size| size.0),
         })
     }
 }

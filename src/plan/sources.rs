@@ -2,13 +2,12 @@
 
 use super::branch::Branch;
 use super::outline::{LineRole, Outline, OutlineBranch, OutlineLine};
-use super::request::{PlanRequest, check_flag_names};
+use super::request::{PlanRequest, WhereFlag, check_flag_names};
 use super::spec::{Content, Document, NamedInputArgs, RecordArgs, TableArgs, YamlTree};
 use super::stage::{Stage, bind_map, bind_stages};
 use super::{kept_union, literal};
 use crate::bind::{
-    Binder, Bound, Declared, Diagnostic, Entries, Located, Locator, Merged, Place, Recovered,
-    section,
+    Binder, Bound, Declared, Entries, Located, Locator, Merged, Place, Recovered, section,
 };
 use crate::data::{Field, Origin, OwnedValue, Schema};
 use crate::formats::FileColumn;
@@ -57,7 +56,10 @@ fn bind_files(
         input.paths = paths;
     }
     let detail = input.as_ref().map_or(String::new(), Input::describe);
-    (OutlineLine::new(1, LineRole::Input, "input", args.place, detail, schema), input)
+    (
+        OutlineLine::new(1, LineRole::Input, "input", args.place, detail, binder.marked(schema)),
+        input,
+    )
 }
 
 /// A table that reads the same data as the input, as for a total, would silently keep the old data when
@@ -156,7 +158,8 @@ fn bind_rows(
     };
     let records = rows.iter().map(|row| bind_row(row, &declared, &schema, tree, binder)).collect();
     let detail = format!("{} in the job file", rows.len());
-    let line = OutlineLine::new(1, LineRole::Input, "rows", source.place, detail, schema);
+    let line =
+        OutlineLine::new(1, LineRole::Input, "rows", source.place, detail, binder.marked(schema));
     (line, Ok(Records::Rows(records)))
 }
 
@@ -261,23 +264,17 @@ fn narrow<'i>(
     else {
         return;
     };
-    let (mut mistakes, mut fits_any) = (None, false);
+    let mut flag = WhereFlag::default();
     for (BoundInput { input, .. }, line) in inputs {
         let Ok(input) = input else { continue };
         let mut narrow =
             |condition, binder: &mut _| input.narrow(condition, &line.schema, line.place, binder);
-        if narrow(condition, binder).is_ok() {
-            fits_any = true;
-        } else {
-            mistakes.get_or_insert(std::mem::take(&mut binder.diagnostics));
+        if flag.attempt(narrow(condition, binder), binder).is_none() {
             narrow("false", binder).ok();
         }
         line.detail = input.describe();
     }
-    for mistake in mistakes.filter(|_| !fits_any).unwrap_or_default() {
-        let message = format!("in `--where`: {}", mistake.message);
-        binder.report(Diagnostic { within: None, message, ..mistake });
-    }
+    flag.finish(binder);
 }
 
 /// Adds the fields of the input `name` to those of the `earlier` inputs.

@@ -206,6 +206,7 @@ impl Stage {
             lines.extend(steps.map(|line| OutlineLine { role: LineRole::Having, ..line }));
             having
         });
+        let output = if sections.reduce.is_some() { binder.marked(output) } else { output };
         Self { chain, key, fold, having, output }
     }
 

@@ -17,7 +17,7 @@ pub(crate) use hash::{CellTable, GroupTable};
 pub(crate) use memory::{GroupMemory, MemoryGate, Reservation, Workspace};
 pub(crate) use prefetch::prefetch;
 pub(crate) use sort::{
-    GroupLimiter, KeyRange, KeySample, Merger, Run, RunWriter, Sampling, SortBuffer, SortedRuns,
-    Sorter, SpillFile, span_at, store_lengths,
+    GroupLimiter, KeyRange, KeySample, Merger, RowTap, Run, RunWriter, Sampling, SortBuffer,
+    SortedRuns, Sorter, SpillFile, span_at, store_lengths,
 };
 pub(crate) use top::{TopFilter, TopRecords};

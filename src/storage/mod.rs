@@ -1,5 +1,7 @@
-//! Files on local disks and in S3: locations, input discovery, reading, compression and output commit.
+//! Files on local disks and in S3: locations, input discovery, reading, compression, output commit and
+//! the cache.
 
+pub(crate) mod cache;
 pub(crate) mod codec;
 pub(crate) mod commit;
 pub(crate) mod discovery;

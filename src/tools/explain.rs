@@ -3,13 +3,24 @@
 use super::arguments;
 use crate::data::Schema;
 use crate::plan::spec::{Spec, YamlTree};
-use crate::plan::{LineRole, Outline, OutlineBranch, OutlineLine};
+use crate::plan::{CachePlan, LineRole, Outline, OutlineBranch, OutlineLine};
 
 /// The keys of a job that belong to none of its lines, and can change its result.
 const SETTINGS: [&str; 3] = ["timezone", "bad-records", "checks"];
 
-pub(crate) fn explain(Spec { tree, .. }: &Spec, outline: &Outline) -> String {
-    let settings = arguments::of_map(tree, YamlTree::ROOT, "  ", |key, _| SETTINGS.contains(&key));
+pub(crate) fn explain(
+    Spec { tree, .. }: &Spec,
+    outline: &Outline,
+    cache: Option<&CachePlan>,
+) -> String {
+    let mut settings =
+        arguments::of_map(tree, YamlTree::ROOT, "  ", |key, _| SETTINGS.contains(&key));
+    settings.extend(cache.map(|CachePlan { folder, pass }| match pass {
+        Ok(_) => {
+            format!("  runs: reads only the files that are not in the cache {}", folder.display())
+        }
+        Err(why) => format!("  runs: does not use its cache: {why}"),
+    }));
     let mut text = String::from(if settings.is_empty() { "" } else { "job\n" });
     text.extend(settings.into_iter().map(|setting| setting + "\n"));
     text += &explain_params(tree, outline);

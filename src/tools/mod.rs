@@ -1,4 +1,4 @@
-//! Tools for writing jobs: validation, tests, `explain`, `preview`, `diff`, `init` and the language server.
+//! Tools for writing jobs: validation, tests, `explain`, `preview`, `diff`, `trace`, `init` and the language server.
 
 mod arguments;
 pub(crate) mod diff;
@@ -10,6 +10,7 @@ pub(crate) mod lsp;
 mod preview;
 mod table;
 pub(crate) mod testing;
+mod trace;
 
 use crate::bind::Diagnostic;
 use crate::plan;
@@ -20,6 +21,7 @@ pub(crate) use explain::explain;
 pub(crate) use find::find_specs;
 pub(crate) use findings::Finding;
 pub(crate) use preview::{PreviewSize, preview};
+pub(crate) use trace::TraceFormat;
 
 /// Everything that can be determined about a job without data or param values.
 #[derive(Debug)]

@@ -45,9 +45,14 @@ pub(super) fn quoted_if_unclear(text: &str) -> String {
 
 /// Short, on one line, and with nothing that a terminal would act on.
 pub(super) fn printable(text: &str) -> String {
-    let shown = text.chars().take(MAX_CHARACTERS).map(|character| match character.is_control() {
+    escaped(text, MAX_CHARACTERS)
+}
+
+/// The same, cut after `characters`.
+pub(super) fn escaped(text: &str, characters: usize) -> String {
+    let shown = text.chars().take(characters).map(|character| match character.is_control() {
         true => character.escape_default().to_string(),
         false => character.to_string(),
     });
-    shown.chain(text.chars().nth(MAX_CHARACTERS).map(|_| "…".to_owned())).collect()
+    shown.chain(text.chars().nth(characters).map(|_| "…".to_owned())).collect()
 }

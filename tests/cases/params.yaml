@@ -30,7 +30,7 @@
   job: *daily
   files: *files
   args: explain job.yaml --param day=2026-03-01
-  says: ["params\n  before: $day - interval '1 day'\n      value: 2026-02-28\n", logs/20260228.log]
+  says: ["  before: $day - interval '1 day'\n      type = date\n      value: 2026-02-28\n", logs/20260228.log]
 
 - name: a computed param cannot be set by a flag
   job: *daily

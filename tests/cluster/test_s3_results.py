@@ -326,3 +326,19 @@ def test_cat_init_and_preview(tmp_path, s3, name):
         ]
 
     assert results(f"{s3.url}/{name}") == results(name)
+
+
+def test_the_cache_knows_objects_by_their_etags(tmp_path, s3):
+    job = f"version: 1\ninput: {{paths: '{s3.url}/logs/'}}\nreduce: {{lines: {{concat: line}}}}\n"
+    logs = tmp_path / "local/logs"
+    logs.mkdir(parents=True)
+
+    def cached_run(**files):
+        for name, text in files.items():
+            (logs / name).write_text(text)
+        s3.copy_from(logs.parent)
+        ended = run(tmp_path, s3.env, job, "--cache", "cache", "--report", "report.json")
+        return ended.printed, json.loads((tmp_path / "report.json").read_text())["counters"]["cached_files"]
+
+    assert cached_run(b="1\n", c="2\n") == (b"1,2\n", 0)
+    assert cached_run(a="0\n", c="3\n") == (b"0,1,3\n", 1)

@@ -27,9 +27,9 @@ struct Case {
     job: Option<String>,
     #[serde(default)]
     files: BTreeMap<String, Content>,
-    /// Commands that have to succeed first. `> NAME` after one keeps its stdout.
+    /// What is done first, in this order.
     #[serde(default)]
-    before: Vec<String>,
+    before: Vec<Preparation>,
     /// The command line. Default: `run job.yaml`.
     args: Option<String>,
     stdin: Option<Content>,
@@ -48,6 +48,15 @@ struct Case {
     /// What is at these paths afterwards; null for nothing.
     #[serde(default)]
     outputs: BTreeMap<String, Option<Expected>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Preparation {
+    /// A command that has to succeed. `> NAME` after it keeps its stdout.
+    Command(String),
+    /// Files to write, or with null to remove.
+    Files(BTreeMap<String, Option<Content>>),
 }
 
 #[derive(Deserialize)]
@@ -151,6 +160,20 @@ impl Case {
                 scratch.write(name, content);
             }
             for step in &self.before {
+                let step = match step {
+                    Preparation::Command(step) => step,
+                    Preparation::Files(files) => {
+                        for (name, content) in files {
+                            match content {
+                                Some(content) => scratch.write(name, content.bytes()),
+                                None => {
+                                    fs::remove_file(scratch.path(name)).expect("a file to remove")
+                                }
+                            }
+                        }
+                        continue;
+                    }
+                };
                 let (args, kept) =
                     step.split_once(" > ").map_or((&**step, None), |(a, b)| (a, Some(b)));
                 let outcome = scratch.run(args);

@@ -32,6 +32,7 @@ fn run_jobs(scratch: &Scratch, strategy: Strategy) -> Result<Files, String> {
         }
     }
     results.extend(files_below(&scratch.path("out")));
+    results.retain(|name, _| !name.starts_with("cache/"));
     Ok(results)
 }
 
@@ -86,8 +87,8 @@ fn every_example_has_tests_that_pass() {
         if name.ends_with(".yaml") {
             let has_tests = String::from_utf8_lossy(&content).contains("\ntests:");
             assert!(has_tests || name.contains("/lib/"), "{name} has no tests");
-            scratch.write(format!("specs/{name}"), content);
         }
+        scratch.write(format!("specs/{name}"), content);
     }
     scratch.run("test specs").success();
 }

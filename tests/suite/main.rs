@@ -1,5 +1,6 @@
 //! The tests that go through the binary. They are one program, so that it is linked once.
 
+mod cache;
 mod cases;
 mod cat;
 mod changing_inputs;

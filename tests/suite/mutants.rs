@@ -168,7 +168,7 @@ fn try_example(
         scratch.write("job.yaml", text);
         let outcome = scratch.run("run job.yaml --quiet");
         let mut files = files_below(&scratch.path(""));
-        files.remove("job.yaml");
+        files.retain(|name, _| name != "job.yaml" && !name.contains("_keyfold-cache-"));
         let written = (outcome.exit, outcome.stdout.clone(), files);
         (outcome, written, scratch)
     };

@@ -10,7 +10,7 @@ mod source;
 
 use rayon::ThreadPool;
 
-use self::sequencer::{Consumer, Sequencer};
+use self::sequencer::Sequencer;
 use super::monitor::Monitor;
 use super::worker::{PassTarget, Route, RowKind, SplitOffset, TargetKind, TaskOutput, Worker};
 use crate::error::{ErrorKind, Result};
@@ -19,6 +19,7 @@ use crate::plan::{Branch, Plan, PlanJoin, Shuffle, SourceKind};
 use crate::shuffle::{KeySample, SortedRuns, Sorter, Workspace};
 
 pub(crate) use file_queue::FileQueue;
+pub(super) use sequencer::Consumer;
 pub(crate) use sorters::PassSorters;
 pub(crate) use source::{PassSource, SortedSource};
 
@@ -57,32 +58,59 @@ impl<'p> PassRunner<'p> {
         targets: &[PassTarget<'_, '_>],
         consume: Consumer<'_>,
     ) -> Result<()> {
-        let (Self { plan, space, tables, .. }, Reading { source, segment, offset, .. }) =
-            (self, reading);
-        let route = Route { plan, tables, segment: *segment, targets, offset: *offset };
-        let sequencer = Sequencer::new(consume, space.waiting_bytes());
-        let flushed = self.pool.broadcast(|_| {
-            let _guard = sequencer.guard();
-            let mut worker = Worker::new(route, space);
-            worker.sample = reading.sample;
-            worker.measures_input =
-                !matches!(source, PassSource::Files(queue) if !queue.may_repeat_values());
-            let drained = source.drain(&mut worker, &sequencer, space, self.monitor);
-            let has_succeeded = drained.unwrap_or_else(|error| {
-                sequencer.fail(error);
-                false
-            });
-            // The real pass needs the requests of all the records before the one that fails.
-            let flushed =
-                if has_succeeded || route.is_dry_run() { worker.finish() } else { Ok(()) };
-            flushed.inspect_err(|error| sequencer.fail(error.clone()))
-        });
+        let (route, sequencer) =
+            (self.route(reading, targets), Sequencer::new(consume, self.space.waiting_bytes()));
+        let flushed = self.pool.broadcast(|_| self.work(reading, route, &sequencer));
         let ended = sequencer.finish();
         if route.is_dry_run() {
             flushed.into_iter().collect::<Result<()>>().and(ended)
         } else {
             ended
         }
+    }
+
+    /// The same on the calling worker alone, while the others run other sources. It fails for lack of memory
+    /// if a task needs more than one worker's share.
+    pub fn run_on_this_worker(
+        &self,
+        reading: &Reading<'_>,
+        targets: &[PassTarget<'_, '_>],
+        consume: Consumer<'_>,
+    ) -> Result<()> {
+        let mut sequencer = Sequencer::new(consume, self.space.waiting_bytes());
+        sequencer.is_one_of_many = true;
+        self.work(reading, self.route(reading, targets), &sequencer).and(sequencer.finish())
+    }
+
+    fn route<'r, 'o>(
+        &'r self,
+        reading: &Reading<'_>,
+        targets: &'r [PassTarget<'r, 'o>],
+    ) -> Route<'r, 'o> {
+        let Reading { segment, offset, .. } = *reading;
+        Route { plan: self.plan, tables: &self.tables, segment, targets, offset }
+    }
+
+    /// One worker's part of a run. Its error is only that of its last flush.
+    fn work(
+        &self,
+        reading: &Reading<'_>,
+        route: Route<'_, '_>,
+        sequencer: &Sequencer<'_>,
+    ) -> Result<()> {
+        let _guard = sequencer.guard();
+        let (mut worker, source) = (Worker::new(route, self.space), &reading.source);
+        worker.sample = reading.sample;
+        worker.measures_input =
+            !matches!(source, PassSource::Files(queue) if !queue.may_repeat_values());
+        let drained = source.drain(&mut worker, sequencer, self.space, self.monitor);
+        let has_succeeded = drained.unwrap_or_else(|error| {
+            sequencer.fail(error);
+            false
+        });
+        // The real pass needs the requests of all the records before the one that fails.
+        let flushed = if has_succeeded || route.is_dry_run() { worker.finish() } else { Ok(()) };
+        flushed.inspect_err(|error| sequencer.fail(error.clone()))
     }
 
     /// Runs a source as far as a join, and adds its records' requests to `sorter`. Returns how many bytes

@@ -25,7 +25,7 @@ pub(crate) enum Ends {
     Stream,
 }
 
-pub(super) type Consumer<'c> = &'c mut (dyn FnMut(TaskOutput) -> Result<()> + Send);
+pub(crate) type Consumer<'c> = &'c mut (dyn FnMut(TaskOutput) -> Result<()> + Send);
 
 pub(crate) struct Sequencer<'c> {
     state: Mutex<SequencerState<'c>>,
@@ -33,6 +33,8 @@ pub(crate) struct Sequencer<'c> {
     /// The limit on queued bytes. It applies to the current stream, and separately to all later ones
     /// together.
     max_bytes: usize,
+    /// Whether other sequencers work at the same time, so that it has no turn to give.
+    pub is_one_of_many: bool,
 }
 
 struct SequencerState<'c> {
@@ -78,7 +80,7 @@ impl<'c> Sequencer<'c> {
             consumer: Some(consumer),
             failure: None,
         };
-        Self { state: Mutex::new(state), changed: Condvar::new(), max_bytes }
+        Self { state: Mutex::new(state), changed: Condvar::new(), max_bytes, is_one_of_many: false }
     }
 
     /// Accepts a task output. Returns an error if the pass has failed.
@@ -130,6 +132,12 @@ impl<'c> Sequencer<'c> {
 
     /// Waits until all that comes before the task at `ticket` has been consumed.
     pub fn wait_for_turn(&self, ticket: TaskId) -> Result<()> {
+        if self.is_one_of_many {
+            return Err(Error::new(
+                Code::OutOfMemory,
+                "a task needs more than its worker's memory",
+            ));
+        }
         let is_early = |state: &mut SequencerState<'_>| {
             state.failure.is_none() && (ticket > state.next || state.consumer.is_none())
         };

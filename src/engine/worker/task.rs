@@ -222,6 +222,11 @@ impl<'t, 'p, 'o> Task<'t, 'p, 'o> {
                     Some(Event::Bad(record))
                 }
                 ChainOutput::Counted(value) => Some(Event::Counted(value)),
+                ChainOutput::Seen(sighting) => {
+                    *event_bytes += sighting.bytes();
+                    task_output.sightings.push(sighting);
+                    None
+                }
             };
             *event_bytes += event.as_ref().map_or(0, Event::bytes);
             task_output.events.extend(event);

@@ -6,7 +6,7 @@ use crate::data::OwnedValue;
 use crate::engine::report::BadRecord;
 use crate::error::Error;
 use crate::operators::output::Fragment;
-use crate::operators::steps::{CounterValue, StepCounts};
+use crate::operators::steps::{CounterValue, Sighting, StepCounts};
 
 /// A consecutive portion of one task's results. A task with large results hands over several.
 #[derive(Debug, Default)]
@@ -18,6 +18,7 @@ pub(crate) struct TaskOutput {
     pub piped: Vec<PipedText>,
     /// The records themselves, in a trial.
     pub records: Vec<Vec<OwnedValue>>,
+    pub sightings: Vec<Sighting>,
     /// Each with the index of its segment.
     pub step_counts: Vec<(usize, StepCounts)>,
     pub input_bytes: u64,
@@ -42,14 +43,14 @@ pub(crate) struct PipedText {
 }
 
 /// Something about one record that may fail the job, depending on the records before it.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Event {
     Bad(BadRecord),
     Counted(CounterValue),
 }
 
 impl Event {
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         match self {
             Self::Bad(record) => 2 * size_of::<Self>() + record.error.len() + record.record.len(),
             Self::Counted(_) => 2 * size_of::<Self>(),
@@ -63,7 +64,8 @@ impl TaskOutput {
         let events = self.events.iter().map(Event::bytes).sum::<usize>();
         let fragments = self.fragments.iter().map(|(_, fragment)| fragment.bytes()).sum::<usize>();
         let piped = self.piped.iter().map(|piped| piped.text.capacity()).sum::<usize>();
-        size_of::<Self>() + events + fragments + piped
+        let sightings = self.sightings.iter().map(Sighting::bytes).sum::<usize>();
+        size_of::<Self>() + events + fragments + piped + sightings
     }
 
     pub fn bad_records(&self) -> impl Iterator<Item = &BadRecord> {

@@ -206,6 +206,11 @@ impl Input {
         Err(Error::new(Code::BadInput, message))
     }
 
+    /// All that it takes from the file's name, as text.
+    pub fn facts_in_name(&self, file: &InputFile) -> String {
+        format!("{:?}", (file.codec(), self.extra_fields.ranges(file)))
+    }
+
     /// Whether the file's path alone shows that none of its records meets `where`.
     pub fn rules_out(&self, file: &InputFile) -> bool {
         self.condition_in(file).is_some_and(|(expr, fields)| !expr.prospect(&fields).may_hold)
@@ -239,6 +244,15 @@ impl Input {
             Some(condition) => relay::through(condition, splitter),
             None => splitter,
         })
+    }
+
+    /// The same as if the input had no `where`.
+    pub fn open_unfiltered<'p>(
+        &'p self,
+        file: &'p InputFile,
+        room: usize,
+    ) -> Result<Box<dyn Splitter<'p> + 'p>> {
+        Ok(self.extra_fields.add_to(self.reader.open(file, room)?, file))
     }
 }
 

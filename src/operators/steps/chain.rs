@@ -94,6 +94,12 @@ impl Chain {
         Self { input, infos: vec![StepInfo::new(step, place, output)], steps: vec![Box::new(set)] }
     }
 
+    /// A mark or a probe, which the planner adds for a trace.
+    pub fn tracing([input, output]: [Schema; 2], step: impl Step) -> Self {
+        let info = StepInfo::new("trace", Place::default(), output);
+        Self { input, infos: vec![info], steps: vec![Box::new(step)] }
+    }
+
     fn add(
         &mut self,
         name: &'static str,

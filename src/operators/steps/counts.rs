@@ -103,7 +103,7 @@ impl CounterValues {
 }
 
 /// The counters that every run has, in the order in which they are shown.
-pub(crate) const BUILT_IN_COUNTERS: [&str; 9] = [
+pub(crate) const BUILT_IN_COUNTERS: [&str; 10] = [
     "input_files",
     "input_bytes",
     "input_records",
@@ -113,4 +113,8 @@ pub(crate) const BUILT_IN_COUNTERS: [&str; 9] = [
     "groups",
     "output_records",
     "spilled_bytes",
+    "cached_files",
 ];
+
+/// The built-in counters that tell how a run went about its work. A job's outcome must not depend on them.
+pub(crate) const INCIDENTAL_COUNTERS: [&str; 2] = ["spilled_bytes", "cached_files"];

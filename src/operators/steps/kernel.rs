@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::counts::{CounterValue, StepCounts};
 use super::projection::Projection;
 use super::scope::StepInfo;
+use super::sighting::{Refusal, Seen, Sighting, Watched};
 use crate::data::{Batch, Column, Failure, Values};
 use crate::error::Result;
 use crate::formats::KeySurvey;
@@ -70,6 +71,7 @@ pub(crate) enum ChainOutput<'a> {
     Bad(Rejection),
     /// A `counter` saw a value for the first time since its counts were last taken.
     Counted(CounterValue),
+    Seen(Sighting),
 }
 
 /// Each time this many more bad records are pending, the later steps catch up and the bad records are
@@ -90,6 +92,7 @@ struct Passage {
     /// chains fork, its chain. They are held because an early step finds the bad records of a whole batch
     /// before a later step finds any. Outputs with the same origin and chain are already in order.
     held: Vec<(u32, usize, ChainOutput<'static>)>,
+    watched: Watched,
 }
 
 impl Passage {
@@ -145,7 +148,8 @@ impl<'p> ChainRunner<'p> {
         may_be_oversized: bool,
         sink: ChainSink<'_>,
     ) -> Result<()> {
-        let mut passage = Passage { source, is_forked: self.is_forked(), held: Vec::new() };
+        let (held, watched) = Default::default();
+        let mut passage = Passage { source, is_forked: self.is_forked(), held, watched };
         let mut first = self.entry(sink, &mut passage);
         first.measures = may_be_oversized;
         let pushed = first.push_checked(batch, failures, OnError::Fail);
@@ -238,6 +242,16 @@ impl<'p> Next<'_, 'p> {
 
     pub fn note_value(&mut self, origin: u32, value: CounterValue) {
         self.passage.hold(origin, self.chain, ChainOutput::Counted(value));
+    }
+
+    pub fn report(&mut self, sighting: Sighting) -> Result<()> {
+        (self.sink)(ChainOutput::Seen(sighting))
+    }
+
+    /// Passes a batch on, and reports the `watched` records that a step fails on before the next probe.
+    pub(super) fn push_watched(&mut self, batch: Batch<'_>, watched: Watched) -> Result<()> {
+        let outer = std::mem::replace(&mut self.passage.watched, watched);
+        self.push(batch).map(|()| self.passage.watched = outer)
     }
 
     /// Passes a batch on, unless it is empty.
@@ -337,10 +351,16 @@ impl<'p> Next<'_, 'p> {
         for Failure { row: failed, message, is_fatal, .. } in failures {
             run.extend(std::iter::from_fn(|| rows.next_if(|&row| row < failed)));
             rows.next_if_eq(&failed);
-            if on_error != OnError::Fail && !is_fatal {
+            let (origin, is_bad) =
+                (origins[failed as usize], on_error == OnError::Fail || is_fatal);
+            if self.passage.watched.origins.binary_search(&origin).is_ok() {
+                let refusal = if is_bad { Refusal::Bad(message.clone()) } else { Refusal::Dropped };
+                let seen = Seen::Refused { step: self.step, stage: self.stage, refusal };
+                self.report(Sighting { probe: self.passage.watched.probe, seen })?;
+            }
+            if !is_bad {
                 continue;
             }
-            let origin = origins[failed as usize];
             let catch_up = self.passage.is_about_to_fill();
             if catch_up || run.last().is_some_and(|&row| origins[row as usize] == origin) {
                 pass(self, &run)?;

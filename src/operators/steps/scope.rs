@@ -131,13 +131,13 @@ impl<'b> Scope<'b> {
         self.remove_hidden(|_| true);
     }
 
-    /// Removes the hidden fields with the names that `is_removed` accepts.
+    /// Removes the hidden fields with the names that `is_removed` accepts, but for a trace's tokens.
     pub fn remove_hidden(&mut self, is_removed: impl Fn(&str) -> bool) {
         let all = std::mem::take(&mut self.schema.fields)
             .into_iter()
             .zip(std::mem::take(&mut self.slots));
-        (self.schema.fields, self.slots) =
-            all.filter(|(field, _)| !field.is_hidden() || !is_removed(&field.name)).unzip();
+        let stays = |it: &Field| !it.is_hidden() || it.is_token() || !is_removed(&it.name);
+        (self.schema.fields, self.slots) = all.filter(|(field, _)| stays(field)).unzip();
     }
 
     /// Adds the step's next written column as a hidden field.

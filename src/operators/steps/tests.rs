@@ -46,7 +46,7 @@ fn run(chain: &Chain, live: &[bool], lines: &[Option<String>], batch_rows: usize
                 ChainOutput::Bad(bad) => {
                     run.rejections.push(Rejection { origin: first + bad.origin, ..bad })
                 }
-                ChainOutput::Counted(_) => {}
+                ChainOutput::Counted(_) | ChainOutput::Seen(_) => {}
                 ChainOutput::Records(_, batch) => {
                     assert!((1..=batch_rows).contains(&batch.len()));
                     let origins: Vec<_> =

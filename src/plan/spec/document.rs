@@ -74,7 +74,7 @@ pub(crate) struct Document {
     /// Expressions over the counters, which must hold for the output to be committed.
     #[serde(default)]
     pub checks: Vec<Located<String>>,
-    /// Threads, memory and the folder for spill files.
+    /// Threads, memory, the folder for spill files, and the cache.
     pub resources: Section<ResourcesArgs>,
     /// Libraries whose definitions the job may use, relative to this file. A library holds only
     /// `version`, `import` and `define`.
@@ -151,4 +151,9 @@ pub(crate) struct ResourcesArgs {
     pub memory: Option<Located<ByteSize>>,
     /// The folder for spill files. Default: the system's temporary folder.
     pub temp_dir: Option<Located<String>>,
+    /// A local folder that keeps each input file's share of the first stage's work, so that a later run reads
+    /// only the files that are new or changed. Default: none.
+    pub cache: Option<Located<String>>,
+    /// The most that the cache may hold. Default: `10GiB`.
+    pub cache_size: Option<Located<ByteSize>>,
 }

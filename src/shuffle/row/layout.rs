@@ -27,6 +27,25 @@ pub(crate) struct Position {
 impl Position {
     pub const MAX_BYTES: usize = 3 * INT_BYTES;
 
+    /// A random number to add to the streams of a pass. Each then has eight bytes that occur nowhere else in
+    /// its rows, so [`rebase`](Self::rebase) needs to know nothing of their layout.
+    pub fn random_stream_base() -> Option<usize> {
+        let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0);
+        usize::try_from(random >> 3 | 1 << 61).ok()
+    }
+
+    /// Moves the positions in `rows` from one stream to another. Both are above a random base.
+    pub fn rebase(rows: &mut [u8], from: u64, to: u64) {
+        for (from, to) in [(from, to), (!from, !to)] {
+            let (from, mut at) = (from.to_be_bytes(), 0);
+            let finder = memchr::memmem::Finder::new(&from);
+            while let Some(found) = finder.find(&rows[at..]) {
+                at += found + from.len();
+                rows[at - from.len()..at].copy_from_slice(&to.to_be_bytes());
+            }
+        }
+    }
+
     /// Writes this position to the first row, and consecutive positions to the following rows.
     pub fn write(self, ties: Ties, slots: &mut Slots<'_>) {
         let flip = -i64::from(ties == Ties::Reversed);

@@ -17,5 +17,5 @@ pub(crate) use ranges::KeyRange;
 pub(crate) use run::{Run, RunWriter, span_at, store_lengths};
 pub(crate) use sample::{KeySample, Sampling};
 pub(crate) use sorted_runs::SortedRuns;
-pub(crate) use sorter::{GroupLimiter, SortBuffer, Sorter};
+pub(crate) use sorter::{GroupLimiter, RowTap, SortBuffer, Sorter};
 pub(crate) use spill::SpillFile;

@@ -55,9 +55,15 @@ impl<'p> GroupLimiter<'p> {
     }
 }
 
+/// Takes a sorter's rows in its place, in any order.
+pub(crate) trait RowTap: std::fmt::Debug + Sync {
+    fn take(&self, rows: RowSlice<'_>) -> Result<()>;
+}
+
 #[derive(Debug)]
 pub(crate) struct Sorter<'p> {
     space: &'p Workspace,
+    pub tap: Option<&'p dyn RowTap>,
     /// The maximum memory that the runs may take.
     allowance: usize,
     /// If only each group's first rows matter, the others are dropped before they are stored.
@@ -88,7 +94,18 @@ impl<'p> Sorter<'p> {
         let allowance = if space.tuning.force_spill { 0 } else { allowance };
         let (held, indexed, weight, row_copies, runs) = Default::default();
         let (limit, max_buffered) = (limit.map(|(group, rows)| (group.clone(), rows)), usize::MAX);
-        Self { space, allowance, limit, max_buffered, held, indexed, weight, row_copies, runs }
+        Self {
+            space,
+            tap: None,
+            allowance,
+            limit,
+            max_buffered,
+            held,
+            indexed,
+            weight,
+            row_copies,
+            runs,
+        }
     }
 
     /// Makes it one of `sorters` that are filled at once, and that divide their memory evenly.
@@ -290,6 +307,17 @@ impl SortBuffer<'_> {
             return Ok(());
         }
         let (sorter, rows) = (self.sorter, self.rows.all());
+        if let Some(tap) = sorter.tap {
+            let taken = match &sorter.limit {
+                Some((group, limit)) => {
+                    let mut quota = GroupLimiter::new(group, Some(*limit));
+                    let keep = &mut |rows: RowSlice<'_>| tap.take(quota.apply(rows).0);
+                    visit_sorted(rows, &mut self.sort, usize::MAX, keep)
+                }
+                None => tap.take(rows),
+            };
+            return taken.map(|()| self.rows.clear());
+        }
         let bytes = rows.spans.iter().map(|&span| stored_length(span)).sum();
         let copies = rows.spans.iter().map(RowSpan::len).max().unwrap_or(0);
         let copies = copies * Workspace::COPIES_OF_A_RECORD;

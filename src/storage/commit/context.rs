@@ -58,7 +58,7 @@ impl StorageContext {
     }
 
     /// Records a problem that leaves the output complete.
-    pub(super) fn warn(&self, warning: String) {
+    pub fn warn(&self, warning: String) {
         locked(&self.shared.warnings).push(warning);
     }
 

@@ -170,6 +170,10 @@ pub(crate) struct OpenFile {
 }
 
 impl OpenFile {
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
     pub fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
         let count = self.file.read_at(out, offset)?;
         self.check().map(|()| count)

@@ -2,7 +2,7 @@
 
 use crate::bind::Place;
 use crate::data::{Field, Type};
-use crate::operators::steps::BUILT_IN_COUNTERS;
+use crate::operators::steps::{BUILT_IN_COUNTERS, INCIDENTAL_COUNTERS};
 use crate::plan::spec::{Content, YamlTree};
 use crate::plan::{Branch, LineRole, Outline, OutlineLine};
 
@@ -139,6 +139,7 @@ fn counters(tree: &YamlTree, outline: &Outline) -> NodeScope {
     let own = outline
         .all_lines()
         .filter_map(|line| tree.text(tree.get(tree.get(line.place, "counter")?, "name")?));
-    let names = BUILT_IN_COUNTERS.into_iter().filter(|name| *name != "spilled_bytes").chain(own);
+    let names =
+        BUILT_IN_COUNTERS.into_iter().filter(|name| !INCIDENTAL_COUNTERS.contains(name)).chain(own);
     NodeScope { before: names.map(|name| Field::new(name, Type::Int)).collect(), after: Vec::new() }
 }

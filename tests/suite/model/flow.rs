@@ -1,6 +1,6 @@
 //! The records on their way through the job, and all that the job has counted and needs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::rc::Rc;
 
@@ -10,12 +10,16 @@ use super::sample::Dice;
 use super::table::Table;
 use super::value::{Bad, Fields, Record, Schema, Type, Value};
 
+/// The input records and table rows that have gone into a record, each as `FILE:LINE`.
+pub type Lines = Rc<BTreeSet<String>>;
+
 /// Where a record comes from.
 #[derive(Debug, Clone)]
 pub struct Origin {
     /// The file and line, for the rejects file. A `key` or a `reduce` ends them.
     pub place: Option<(String, usize)>,
     pub text: String,
+    lines: Lines,
     /// The part that it goes to if the job is map-only.
     pub part: usize,
     /// The number of its pass, and its own. Bad records are listed in this order.
@@ -87,7 +91,8 @@ impl Flow {
     ) {
         self.serial += 1;
         let part = self.counted("input_files") - 1;
-        let origin = Origin { place, text, part, order: (self.pass, self.serial) };
+        let lines = Rc::new(place.iter().map(|(file, line)| format!("{file}:{line}")).collect());
+        let origin = Origin { place, text, lines, part, order: (self.pass, self.serial) };
         self.items.push(Item { origin, record });
     }
 
@@ -141,6 +146,18 @@ impl Flow {
 
     pub fn records(&self) -> Vec<Record> {
         self.good().map(|(_, record)| record.clone()).collect()
+    }
+
+    pub fn lines(&self) -> Vec<Lines> {
+        self.good().map(|(origin, _)| origin.lines.clone()).collect()
+    }
+
+    /// Adds to what has gone into each good record.
+    pub fn add_lines(&mut self, added: Vec<Lines>) {
+        assert_eq!(added.len(), self.good().count());
+        for (item, lines) in self.items.iter_mut().filter(|it| it.record.is_ok()).zip(added) {
+            item.origin.lines = Rc::new(&*item.origin.lines | &*lines);
+        }
     }
 
     /// The values of a field, in the order of the records.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::flow::{Flow, Origin};
+use super::flow::{Flow, Lines, Origin};
 use super::output::{self, Output};
 use super::sample::Dice;
 use super::stage::{self, Arranged};
@@ -22,8 +22,8 @@ pub struct Job {
 }
 
 pub struct Success {
-    /// Each output, with its path.
-    pub outputs: Vec<(String, Output)>,
+    /// Each output, with its path, and what has gone into each of its records.
+    pub outputs: Vec<(String, Output, Vec<Lines>)>,
     /// Those that are not zero.
     pub counters: BTreeMap<String, usize>,
     /// For each bad record, a line with a JSON list of its file, line, step and record.
@@ -90,11 +90,16 @@ fn add_stages(flow: &mut Flow, spec: &mut Json, has_branches: bool) -> Option<Ar
     stage::add_then(flow, spec, first)
 }
 
-fn add_output(flow: &mut Flow, spec: &mut Json, last: Option<Arranged>) -> Vec<(String, Output)> {
+fn add_output(
+    flow: &mut Flow,
+    spec: &mut Json,
+    last: Option<Arranged>,
+) -> Vec<(String, Output, Vec<Lines>)> {
     let output = output::random(flow, &mut spec["output"], last.as_ref(), OUTPUT_PREFIX, true);
     flow.count("output_records", flow.good().count());
+    let lines = flow.lines();
     flow.end_branch();
-    vec![(OUTPUT_PREFIX.to_owned(), output)]
+    vec![(OUTPUT_PREFIX.to_owned(), output, lines)]
 }
 
 fn add_outputs(
@@ -102,7 +107,7 @@ fn add_outputs(
     spec: &mut Json,
     shared: Option<Arranged>,
     count: usize,
-) -> Vec<(String, Output)> {
+) -> Vec<(String, Output, Vec<Lines>)> {
     let (fork, printing) = (flow.end_branch(), flow.rng.usize(..count));
     // The names descend, so that written order and name order differ.
     let branch = |number| {
@@ -114,9 +119,10 @@ fn add_outputs(
         for counter in ["output_records", &format!("output_records.{name}")] {
             flow.count(counter, flow.good().count());
         }
+        let lines = flow.lines();
         flow.end_branch();
         spec["outputs"][&name] = yaml;
-        (name, output)
+        (name, output, lines)
     };
     (0..count).rev().map(branch).collect()
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value as Json, json};
 
 use super::expr::{self, Expr};
-use super::flow::Flow;
+use super::flow::{Flow, Lines};
 use super::sample::Dice;
 use super::table::{Link, MOST_PAIRS, Table};
 use super::value::{Bad, Fields, Record, Schema, Type, Value};
@@ -183,15 +183,25 @@ impl Join {
     fn run(&self, flow: &mut Flow, candidates: &[Vec<usize>]) {
         let (mut candidates, mut is_matched) =
             (candidates.iter(), vec![false; self.table.rows.len()]);
+        let mut lines = Vec::new();
         flow.expand("join", |record| {
             let matches = self.matches(&record, candidates.next().expect("a list for each record"));
             matches.iter().for_each(|(at, _)| is_matched[*at] = true);
-            self.results(record, matches.into_iter().map(|(_, pair)| pair).collect())
+            let joined = matches.iter().filter(|(_, pair)| pair.is_ok() && self.adds_fields());
+            let joined: Vec<_> = joined.map(|(at, _)| self.table.lines[*at].clone()).collect();
+            let results = self.results(record, matches.into_iter().map(|(_, pair)| pair).collect());
+            let own = joined.into_iter().chain(std::iter::repeat_with(Lines::default));
+            lines.extend(own.take(results.iter().flatten().count()));
+            results
         });
         if matches!(self.kind, "right" | "full") {
-            let rows = self.table.rows.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
-            flow.push_made(rows.map(|(row, _)| self.unmatched(&flow.schema, row)).collect());
+            let left = (0..is_matched.len()).filter(|&at| !is_matched[at]);
+            lines.extend(left.clone().map(|at| self.table.lines[at].clone()));
+            flow.push_made(
+                left.map(|at| self.unmatched(&flow.schema, &self.table.rows[at])).collect(),
+            );
         }
+        flow.add_lines(lines);
         if self.adds_fields() {
             flow.schema = self.pair(&flow.schema, &self.table.schema);
         }

@@ -136,13 +136,18 @@ impl Key {
     }
 
     /// The groups in key order, each sorted and cut to the limit.
-    pub fn groups(&self, mut records: Vec<Record>) -> Vec<Vec<Record>> {
-        records.sort_by(|a, b| order(&self.group, a, b).then_with(|| order(&self.sort, a, b)));
-        let limited = |group: &[Record]| match self.limit {
+    pub fn groups(&self, records: Vec<Record>) -> Vec<Vec<Record>> {
+        self.groups_of(records, |record| record)
+    }
+
+    pub fn groups_of<T: Clone>(&self, mut items: Vec<T>, record: fn(&T) -> &Record) -> Vec<Vec<T>> {
+        let by = |parts: &[Part], a: &T, b: &T| order(parts, record(a), record(b));
+        items.sort_by(|a, b| by(&self.group, a, b).then_with(|| by(&self.sort, a, b)));
+        let limited = |group: &[T]| match self.limit {
             Some(Limit::First(count)) => group[..count.min(group.len())].to_vec(),
             Some(Limit::Last(count)) => group[group.len().saturating_sub(count)..].to_vec(),
             None => group.to_vec(),
         };
-        records.chunk_by(|a, b| order(&self.group, a, b).is_eq()).map(limited).collect()
+        items.chunk_by(|a, b| by(&self.group, a, b).is_eq()).map(limited).collect()
     }
 }

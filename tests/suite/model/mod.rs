@@ -24,6 +24,7 @@ mod sample;
 mod stage;
 mod steps;
 mod table;
+mod trace;
 mod union;
 mod value;
 mod window;
@@ -43,7 +44,7 @@ const DEFAULT_JOBS: u64 = 160;
 /// Only so many failures are shown with their job and input.
 const SHOWN_IN_FULL: usize = 3;
 
-fn check(job: &Job, strategy: Strategy) -> Result<(), String> {
+fn check(job: &Job, strategy: Strategy, is_traced: bool) -> Result<(), String> {
     let scratch = Scratch::new();
     for (name, text) in &job.files {
         scratch.write(name, text);
@@ -54,11 +55,16 @@ fn check(job: &Job, strategy: Strategy) -> Result<(), String> {
     let is_output = |name: &String| name.starts_with(job::OUTPUT_PREFIX);
     match &job.result {
         Ok(success) if outcome.exit == Some(0) => {
-            for (path, output) in &success.outputs {
+            for (path, output, _) in &success.outputs {
                 let checked = output.check(&scratch, path, &outcome.stdout);
                 checked.map_err(|fault| format!("{path}: {fault}"))?;
             }
             check_rejects(success, &scratch)?;
+            if is_traced {
+                trace::check(success, &scratch, |command| {
+                    strategy.apply(command, job.input_bytes())
+                })?;
+            }
             check_counters(success, &scratch)
         }
         Ok(_) => Err(format!("should succeed: {outcome}")),
@@ -103,7 +109,8 @@ fn first_fault(seed: u64) -> Option<String> {
         save(&job, &Path::new(&folder).join(seed.to_string()));
     }
     Strategy::ALL.into_iter().find_map(|strategy| {
-        let fault = check(&job, strategy).err()?;
+        let is_traced = strategy == Strategy::ALL[seed as usize % Strategy::ALL.len()];
+        let fault = check(&job, strategy, is_traced).err()?;
         let tuning = strategy.tuning(job.input_bytes());
         Some(format!("FAILED MODEL_SEED={seed} [{strategy:?} {tuning}] {fault}"))
     })

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::entries::{reduce, scan};
-use super::flow::Flow;
+use super::flow::{Flow, Lines};
 use super::formula::Arguments;
 use super::key::Key;
 use super::sample::Dice;
@@ -68,13 +68,19 @@ pub fn arrange(flow: &mut Flow, stage: &mut Json, odds: u32) -> Option<Arranged>
         let step = if reduced { "reduce" } else { "scan" };
         arguments = Arguments::random(flow, (!key.has_limit()).then_some(step));
     }
-    let mut groups = key.groups(flow.records());
+    let paired = key.groups_of(flow.records().into_iter().zip(flow.lines()).collect(), |it| &it.0);
+    let (mut groups, mut lines): (Vec<Vec<Record>>, Vec<Vec<Lines>>) =
+        paired.into_iter().map(|group| group.into_iter().unzip()).unzip();
     if let Some(yaml) = key.yaml() {
         stage["key"] = yaml;
     }
     let records = if reduced {
         if key.group.is_empty() && groups.is_empty() {
             groups.push(Vec::new());
+            lines.push(Vec::new());
+        }
+        for group in &mut lines {
+            *group = vec![Lines::new(group.iter().flat_map(|it| it.iter()).cloned().collect())];
         }
         let (entries, records) = reduce(flow, &key, &arguments, &groups);
         stage["reduce"] = entries;
@@ -87,6 +93,7 @@ pub fn arrange(flow: &mut Flow, stage: &mut Json, odds: u32) -> Option<Arranged>
         groups.concat()
     };
     flow.restart(records);
+    flow.add_lines(lines.concat());
     if (reduced || scanned)
         && flow.rng.one_in(3)
         && let Some(condition) = flow.with_own_share(|flow| steps::keep_some(flow, "having"))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use super::flow::Flow;
+use super::flow::{Flow, Lines};
 use super::input::{Column, declarations};
 use super::sample::{Dice, Kind};
 use super::stage;
@@ -28,6 +28,7 @@ pub struct Table {
     /// The fields and rows that its stages leave, which may lack the columns of a link.
     pub schema: Schema,
     pub rows: Vec<Record>,
+    pub lines: Vec<Lines>,
     pub keys: Vec<Link>,
     pub ranges: Vec<Link>,
 }
@@ -55,18 +56,21 @@ impl Table {
         let name = flow.new_name();
         let (schema, rows) = draft.finish(&mut flow.rng);
         let mut yaml = source(flow, &name, &schema, &rows);
-        let (schema, rows) = if flow.rng.one_in(4) {
+        let file = yaml["paths"].as_str().map_or(format!("rows of {name}"), str::to_owned);
+        let lines = (1..=rows.len()).map(|line| Lines::new([format!("{file}:{line}")].into()));
+        let (schema, rows, lines) = if flow.rng.one_in(4) {
             let mut staged = None;
             let clean = flow.aside(schema, rows, |flow| {
+                flow.add_lines(lines.collect());
                 stage::add_all(flow, &mut yaml);
-                staged = Some((flow.schema.clone(), flow.records()));
+                staged = Some((flow.schema.clone(), flow.records(), flow.lines()));
             });
             let cause = format!("the table {name} has a bad record");
             staged.filter(|_| clean.is_some() || flow.accept_failure(cause))?
         } else {
-            (schema, rows)
+            (schema, rows, lines.collect())
         };
-        let table = Rc::new(Self { name, yaml, schema, rows, keys, ranges });
+        let table = Rc::new(Self { name, yaml, schema, rows, lines, keys, ranges });
         flow.tables.push(table.clone());
         Some(table)
     }

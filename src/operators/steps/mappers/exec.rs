@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::bind::{Binder, Bound, Declarations, Declared, Entries, List, Located, Locator};
-use crate::data::Type;
+use crate::data::{Field, Type};
 use crate::operators::exec::{ExecFormat, PipeFormat, Program};
 use crate::operators::join::JoinTables;
 use crate::operators::steps::counts::CounterName;
@@ -66,6 +66,9 @@ fn bind(args: &ExecArgs, scope: &mut Scope<'_>) -> Bound<Box<dyn Step>> {
     }
     scope.end_other_fields();
     let declared = replace_fields(args, format, has_header, scope);
+    if scope.binder.traces {
+        scope.write_hidden(Field::token());
+    }
     scope.counter = Some(CounterName::REPORTED);
 
     let binder = &mut *scope.binder;

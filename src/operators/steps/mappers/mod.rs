@@ -1,6 +1,7 @@
 //! The built-in steps: one file for each step or family of steps, each listed in `registry`. `fields`
 //! holds code that several steps share, `rewrite` optimizes neighbouring steps, and `json_items` is a
-//! fused step that `rewrite` creates. `align` is the step that the planner puts after each of `inputs`.
+//! fused step that `rewrite` creates. `align` is the step that the planner puts after each of `inputs`,
+//! and `mark` and `probe` are those that it adds for a trace.
 
 pub(super) mod align;
 mod assert;
@@ -14,7 +15,9 @@ mod join;
 mod json_extract;
 mod json_items;
 mod kv_extract;
+pub(super) mod mark;
 mod parse;
+pub(super) mod probe;
 mod regex_extract;
 mod registry;
 mod reshape;

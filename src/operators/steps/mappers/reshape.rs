@@ -41,13 +41,14 @@ fn bind_select(names: &[Located<String>], scope: &mut Scope<'_>) -> Bound<Reshap
     // A misspelt name was meant to keep some field, but which one is unknown.
     scope.schema.uncertain = scope.binder.diagnostics.len() > earlier_mistakes;
 
+    let tokens: Vec<_> = scope.schema.tokens().map(|(at, field)| (at, field.clone())).collect();
     let chosen: HashSet<&str> = names.iter().map(|name| name.as_str()).collect();
     let known = scope.schema.names().chain(scope.schema.broken.iter().map(String::as_str));
     let others: Vec<_> = known.filter(|name| !chosen.contains(name)).map(str::to_owned).collect();
     others.iter().for_each(|name| scope.remove(name, "; list it there to keep it"));
 
     let kept = found.iter().flatten().map(|source| (source.position, source.field(&source.name)));
-    scope.choose(kept.collect());
+    scope.choose(kept.chain(tokens).collect());
     scope.end_other_fields();
     for (name, _) in names.iter().zip(&found).filter(|(_, found)| found.is_err()) {
         scope.mark_broken(name);

@@ -1,0 +1,93 @@
+//! Follows records through a job, and writes nothing.
+//!
+//! The plan's probes report tokens. `origins` goes from output records back to the input, and `journey`
+//! from one input record to the outputs. `lines` turns tokens into the lines of files, and back.
+
+mod journey;
+mod lines;
+mod origins;
+
+use std::sync::Mutex;
+
+use super::headers::plan_with_columns;
+use super::local::LocalRun;
+use super::metrics::RunMetrics;
+use super::monitor::Monitor;
+use super::pass::PassRunner;
+use super::run::{Inputs, check};
+use super::settings::Settings;
+use super::worker::{Event, TaskOutput};
+use crate::error::Result;
+use crate::operators::steps::Sighting;
+use crate::plan::{Plan, TracePlan};
+use crate::shuffle::Workspace;
+use crate::storage::InputFile;
+
+pub(crate) use journey::{Fate, Journey, Stop};
+pub(crate) use lines::InputRecord;
+pub(crate) use origins::{Contribution, OutputOrigins};
+
+#[derive(Debug)]
+pub(crate) struct Trace {
+    pub findings: Findings,
+    /// A trace goes on past any number of them.
+    pub bad_records: u64,
+}
+
+#[derive(Debug)]
+pub(crate) enum Findings {
+    Origins(Vec<OutputOrigins>),
+    Journey(Journey),
+}
+
+/// A plan that was compiled for a trace, and the files that all its runs read.
+struct Tracer<'t> {
+    plan: &'t Plan,
+    traced: &'t TracePlan,
+    files: Vec<Vec<InputFile>>,
+    space: Workspace,
+    monitor: &'t Monitor,
+}
+
+/// Follows the record at a file's `line`, or with `None` the output records that the plan picks.
+pub(crate) fn trace(
+    plan: &Plan,
+    line: Option<&(String, u64)>,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Trace> {
+    check(plan, settings)?;
+    let inputs = Inputs::find(plan, settings)?;
+    let (space, mut files) = (settings.workspace(plan, monitor, 2 * inputs.bytes()), inputs.0);
+    let mut pipes = files.iter_mut().flatten().filter(|file| file.size.is_none());
+    pipes.try_for_each(|file| file.spool(&space.temp_dir, || monitor.check_cancelled()))?;
+    let completed = plan_with_columns(plan, &mut files, false, &space, monitor)?;
+    let plan = completed.as_ref().unwrap_or(plan);
+    let traced = plan.trace.as_ref().expect("the plan was compiled for a trace");
+    let tracer = Tracer { plan, traced, files, space, monitor };
+    match line {
+        Some((file, line)) => journey::follow(&tracer, file, *line),
+        None => origins::find(&tracer),
+    }
+}
+
+impl Tracer<'_> {
+    /// Runs the first `passes` passes, and returns the number of bad records. The sightings of each probe
+    /// come in input order.
+    fn run(&self, passes: usize, take: &mut (dyn FnMut(Sighting) + Send)) -> Result<u64> {
+        let shared = Mutex::new((take, 0));
+        let intercept = |pass: usize, output: &mut TaskOutput| {
+            let (take, bad_records) = &mut *shared.lock().expect("no worker has panicked");
+            output.sightings.drain(..).for_each(take);
+            if !self.plan.passes[pass].is_of_table() {
+                let bad = output.events.extract_if(.., |event| matches!(event, Event::Bad(_)));
+                *bad_records += bad.count() as u64;
+            }
+        };
+        let runner = PassRunner::new(self.plan, &self.space, self.monitor)?;
+        let mut run = LocalRun::new(runner, self.files.clone());
+        run.intercept = Some(&intercept);
+        run.run_first(passes, &[], &mut RunMetrics::new(self.plan))?;
+        Ok(shared.into_inner().expect("no worker has panicked").1)
+    }
+}
