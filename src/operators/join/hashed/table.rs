@@ -124,8 +124,10 @@ impl HashTable {
 
     /// Keeps the `parents` whose key is among the rows of their rank, and returns the first such row of each.
     fn first_equal(&self, keys: &[Column<'_>], parents: &mut Vec<u32>, ranks: &[u32]) -> Vec<u32> {
-        let (candidates, mut ids) = (self.candidates(keys, ranks), Vec::with_capacity(ranks.len()));
-        let mut candidates = candidates.into_iter();
+        /// More rows than this lie on more pages than the processor keeps the addresses of.
+        const LOADED_AT_ONCE: usize = 128;
+        let mut ids = Vec::with_capacity(ranks.len());
+        let mut candidates = ranks.chunks(LOADED_AT_ONCE).flat_map(|it| self.candidates(keys, it));
         parents.retain(|&parent| {
             let own = candidates.next().unwrap_or_default();
             let found = own.iter().find(|&&id| self.store.has_key(id, keys, parent as usize));
