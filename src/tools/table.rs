@@ -50,9 +50,14 @@ pub(super) fn printable(text: &str) -> String {
 
 /// The same, cut after `characters`.
 pub(super) fn escaped(text: &str, characters: usize) -> String {
-    let shown = text.chars().take(characters).map(|character| match character.is_control() {
+    let shown = text.chars().take(characters).map(|character| match is_control(character) {
         true => character.escape_default().to_string(),
         false => character.to_string(),
     });
     shown.chain(text.chars().nth(characters).map(|_| "…".to_owned())).collect()
+}
+
+/// The marks that reverse the direction of the text after them count too.
+fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -69,6 +69,13 @@
   exit: 2
   says: ['in `--where`', shop]
 
+- name: a condition that fails on a record
+  job: *sales
+  files: *files
+  args: trace job.yaml --where "cast(shop as int) > 0"
+  exit: 2
+  says: ['`--where` fails on a record', NORTH]
+
 - name: a condition that is never true
   job: *sales
   files: *files
@@ -142,9 +149,9 @@
   job: &words |
     input: {paths: words.txt}
     reduce: {lines: count}
-  files: &many {words.txt: "\e[1m\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13\n14\n15\n16\n17\n18\n19\n20\n21\n22\n"}
+  files: &many {words.txt: "\e[1m\u202e\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13\n14\n15\n16\n17\n18\n19\n20\n21\n22\n"}
   args: trace job.yaml --where true
-  says: ['words.txt:1  \u{1b}[1m', 'words.txt:20  20', 'and 2 more, 22 in all']
+  says: ['words.txt:1  \u{1b}[1m\u{202e}', 'words.txt:20  20', 'and 2 more, 22 in all']
   never: ['words.txt:21', "\e"]
 
 - name: all of them

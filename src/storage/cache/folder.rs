@@ -40,7 +40,10 @@ impl Cache {
 
     pub fn open(place: &Path, max_bytes: u64) -> io::Result<Self> {
         let folder = Self::folder_in(place);
-        fs::create_dir_all(place)?;
+        fs::create_dir_all(place).map_err(|cause| match cause.kind() {
+            ErrorKind::AlreadyExists => ErrorKind::NotADirectory.into(),
+            _ => cause,
+        })?;
         let created = DirBuilder::new().mode(0o700).create(&folder);
         created.or_else(|cause| {
             if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::data::scalar::record_to_json;
 use crate::data::{Batch, Field, Zone};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::expr::Expr;
 use crate::operators::join::JoinTables;
 use crate::operators::steps::kernel::{Kernel, Next};
@@ -63,11 +63,17 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    fn pick(&self, batch: &Batch<'_>, list: &Watchlist) -> Vec<u32> {
+    fn pick(&self, batch: &Batch<'_>, list: &Watchlist) -> Result<Vec<u32>> {
         let mut rows = Vec::new();
         match &self.picks {
-            // A record for which the condition fails is not one for which it is true.
-            Picks::Where(condition) => return condition.matching(batch, &mut Vec::new()),
+            Picks::Where(condition) => {
+                let mut failures = Vec::new();
+                rows = condition.matching(batch, &mut failures);
+                if let Some(failure) = failures.iter().min_by_key(|failure| failure.row) {
+                    let message = format!("`--where` fails on a record: {}", failure.message);
+                    return Err(Error::new(Code::InvalidOption, message));
+                }
+            }
             Picks::Watched(_) if list.tokens.is_empty() => {}
             Picks::Watched(tokens) => tokens.each(batch, |row, token| {
                 if list.tokens.contains(&token) && rows.last() != Some(&row) {
@@ -75,7 +81,7 @@ impl Probe {
                 }
             }),
         }
-        rows
+        Ok(rows)
     }
 
     fn report(&self, batch: &Batch<'_>, rows: &[u32]) -> Option<Seen> {
@@ -136,7 +142,7 @@ impl Step for Probe {
 impl Kernel for &Probe {
     fn push(&mut self, batch: Batch<'_>, next: &mut Next<'_, '_>) -> Result<()> {
         let list = self.watch.read();
-        let (rows, is_last) = (self.pick(&batch, &list), list.last_probes.contains(&self.id));
+        let (rows, is_last) = (self.pick(&batch, &list)?, list.last_probes.contains(&self.id));
         // Reporting may add to the list.
         drop(list);
         if let Some(seen) = (!rows.is_empty()).then(|| self.report(&batch, &rows)).flatten() {
