@@ -73,7 +73,9 @@ class ToolTrial(Trial):
 
     @classmethod
     def like(cls, run: Trial, tool: str, *arguments: str) -> "ToolTrial":
-        return cls(KEYFOLD, run.workload, run.source, run.table, run.threads, run.binary, tool=tool, arguments=[*arguments])
+        return cls(
+            KEYFOLD, run.workload, run.source, run.table, run.threads, run.binary, tool=tool, arguments=[*arguments]
+        )
 
     def keyfold_command(self, binary: Path, target: Path) -> list[str]:
         program, _, job, *flags = super().keyfold_command(binary, target)
