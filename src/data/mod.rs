@@ -40,4 +40,5 @@ pub(crate) use time::{
     weekday,
 };
 pub(crate) use types::Type;
+#[cfg(feature = "parquet")]
 pub(crate) use vector::Vector;

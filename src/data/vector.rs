@@ -21,6 +21,7 @@ pub(crate) struct Vector<T> {
 }
 
 enum Shared<T> {
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Plain(Vec<T>),
     Coded(Coded<T>),
 }
@@ -116,6 +117,7 @@ impl<T: Copy> Vector<T> {
         *self = self.to_vec().into();
     }
 
+    #[cfg(feature = "parquet")]
     pub fn into_vec(mut self) -> Vec<T> {
         std::mem::take(self.to_mut())
     }
