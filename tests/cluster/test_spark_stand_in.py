@@ -115,10 +115,12 @@ def source_bytes(source):
 
 
 def can_run_on_spark(case, args):
-    """Not one whose streams, devices or flags files cannot replace, or that fails before it runs."""
+    """Not one whose streams, devices or flags files cannot replace, that has a cache, or that fails before it runs."""
     if args[0] != "run" or "job" not in case or "before" in case or case.get("exit") == 2:
         return False
     has_own_flags = any(arg.startswith(("--report", "--quiet", "/dev")) or arg.split("=")[-1] == "-" for arg in args)
+    if "--cache" in args or "cache:" in case["job"]:
+        return False
     return not has_own_flags and "/dev/" not in case["job"] and "'-'," not in case["job"]
 
 
